@@ -1,0 +1,14 @@
+// Package network defines ReLU networks, measures them, combines them and
+// evaluates them.
+//
+// A network of depth L is a list of L affine maps with relu between neighbours
+// and none after the last:
+//
+//	x -> A_L(relu(A_(L-1)(... relu(A_1(x)) ...)))
+//
+// Networks and layers are immutable, so they share storage freely and are safe
+// for concurrent use. Weights are held as float64 whatever the network's [Type],
+// and are always values that the type can hold.
+//
+// The package knows nothing of targets or error bounds: build/block proves those.
+package network

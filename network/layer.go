@@ -1,0 +1,165 @@
+package network
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+)
+
+// Term is one entry of a weight matrix: the factor on one of the layer's inputs.
+type Term struct {
+	Input  int
+	Weight float64
+}
+
+// Row is one output of a layer: the sum of its terms and its bias.
+type Row struct {
+	Terms []Term
+	Bias  float64
+}
+
+// Layer is an affine map. It stores only its nonzero weights, and reads -0 as 0.
+type Layer struct {
+	inputs int
+	// Row i holds columns[start[i]:start[i+1]], ascending, and the weights beside them.
+	start   []int
+	columns []int32
+	weights []float64
+	bias    []float64
+}
+
+// NewLayer returns the layer with the given rows. Terms may come in any order;
+// [New] rejects a row that names an input twice or one that does not exist.
+func NewLayer(inputs int, rows ...Row) Layer {
+	size := 0
+	for _, row := range rows {
+		size += len(row.Terms)
+	}
+	l := emptyLayer(inputs, len(rows), size)
+	byInput := func(a, b Term) int { return cmp.Compare(a.Input, b.Input) }
+	for _, row := range rows {
+		terms := row.Terms
+		if !slices.IsSortedFunc(terms, byInput) {
+			terms = slices.SortedFunc(slices.Values(terms), byInput)
+		}
+		for _, term := range terms {
+			l.addTerm(term.Input, term.Weight)
+		}
+		l.endRow(row.Bias)
+	}
+	return l
+}
+
+// Dense returns the layer whose matrix is weights, row by row, with one row for
+// each bias. It panics if their lengths do not fit together.
+func Dense[T Float](inputs int, weights, bias []T) Layer {
+	if len(weights) != inputs*len(bias) {
+		panic("network: the matrix does not have one row for each bias")
+	}
+	l := emptyLayer(inputs, len(bias), countNonzeros(weights))
+	for i, b := range bias {
+		for j, w := range weights[i*inputs : (i+1)*inputs] {
+			l.addTerm(j, float64(w))
+		}
+		l.endRow(float64(b))
+	}
+	return l
+}
+
+func emptyLayer(inputs, rows, nonzeros int) Layer {
+	return Layer{
+		inputs:  inputs,
+		start:   make([]int, 1, rows+1),
+		columns: make([]int32, 0, nonzeros),
+		weights: make([]float64, 0, nonzeros),
+		bias:    make([]float64, 0, rows),
+	}
+}
+
+func (l *Layer) addTerm(input int, weight float64) {
+	if weight != 0 {
+		// An index beyond int32 stays out of range, for New to report.
+		l.columns = append(l.columns, int32(max(-1, min(input, math.MaxInt32))))
+		l.weights = append(l.weights, weight)
+	}
+}
+
+func (l *Layer) endRow(bias float64) {
+	if bias == 0 {
+		bias = 0
+	}
+	l.start = append(l.start, len(l.columns))
+	l.bias = append(l.bias, bias)
+}
+
+// Inputs returns the number of values that the layer reads.
+func (l Layer) Inputs() int { return l.inputs }
+
+// Outputs returns the number of rows.
+func (l Layer) Outputs() int { return len(l.bias) }
+
+// Bias returns the bias of a row.
+func (l Layer) Bias(row int) float64 { return l.bias[row] }
+
+// Terms yields the nonzero weights of a row with their inputs, in ascending order of input.
+func (l Layer) Terms(row int) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		for k := l.start[row]; k < l.start[row+1]; k++ {
+			if !yield(int(l.columns[k]), l.weights[k]) {
+				return
+			}
+		}
+	}
+}
+
+// Row returns a copy of a row.
+func (l Layer) Row(row int) Row {
+	terms := make([]Term, 0, l.start[row+1]-l.start[row])
+	for input, weight := range l.Terms(row) {
+		terms = append(terms, Term{input, weight})
+	}
+	return Row{terms, l.bias[row]}
+}
+
+// Nonzeros returns the number of nonzero weights and biases.
+func (l Layer) Nonzeros() int { return len(l.weights) + countNonzeros(l.bias) }
+
+// MaxWeight returns the largest absolute weight or bias.
+func (l Layer) MaxWeight() float64 { return max(maxAbs(l.weights), maxAbs(l.bias)) }
+
+// Equal reports whether two layers hold the same weights, bit for bit.
+func (l Layer) Equal(m Layer) bool {
+	return l.inputs == m.inputs && slices.Equal(l.start, m.start) && slices.Equal(l.columns, m.columns) &&
+		slices.Equal(l.weights, m.weights) && slices.Equal(l.bias, m.bias)
+}
+
+// Matrix returns the layer's weights, row by row with the zeros filled in, and its biases.
+func Matrix[T Float](l Layer) (weights, bias []T) {
+	weights, bias = make([]T, l.Outputs()*l.inputs), make([]T, l.Outputs())
+	for i := range bias {
+		for j, w := range l.Terms(i) {
+			weights[i*l.inputs+j] = T(w)
+		}
+		bias[i] = T(l.bias[i])
+	}
+	return weights, bias
+}
+
+func countNonzeros[T Float](values []T) int {
+	count := 0
+	for _, v := range values {
+		if v != 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func maxAbs(values []float64) float64 {
+	largest := 0.0
+	for _, v := range values {
+		largest = max(largest, math.Abs(v))
+	}
+	return largest
+}
