@@ -1,0 +1,91 @@
+package formula
+
+import "fmt"
+
+// An Op is the operation at the root of an [Expr].
+type Op uint8
+
+// The operations. Those without a comment take one argument and have their
+// usual meaning, with angles in radians.
+const (
+	OpVar    Op = iota // a variable; see [Expr.Name]
+	OpNumber           // a decimal literal, never negative; see [Expr.Rat]
+	OpPi               // the constant π
+	OpE                // the constant e
+
+	OpNeg // -a
+	OpAdd // a+b
+	OpSub // a-b
+	OpMul // a*b
+	OpDiv // a/b
+	OpPow // a^b, for a > 0, or a >= 0 and b > 0, or a constant integer b; 0^0 is 1
+
+	OpAbs
+	OpMin   // the least of two or more arguments
+	OpMax   // the greatest of two or more arguments
+	OpRelu  // max(x,0)
+	OpClip  // clip(x,lo,hi) is min(max(x,lo),hi)
+	OpStep  // 1 for x >= 0, else 0
+	OpHypot // hypot(x,y) is sqrt(x^2+y^2)
+	OpSqrt
+	OpCbrt
+	OpExp
+	OpExpm1 // exp(x)-1
+	OpLog   // the natural logarithm
+	OpLog1p // log(1+x)
+	OpLog2
+	OpLog10
+	OpSin
+	OpCos
+	OpTan
+	OpAsin
+	OpAcos
+	OpAtan
+	OpSinh
+	OpCosh
+	OpTanh
+	OpErf
+	OpSigmoid  // 1/(1+exp(-x))
+	OpSoftplus // log(1+exp(x))
+	OpGelu     // x*(1+erf(x/sqrt(2)))/2
+	OpSilu     // x*sigmoid(x)
+
+	OpSawtooth    // sawtooth(s,x) applies the hat relu(1-abs(2*x-1)) to x, s times
+	OpBSpline     // bspline(m,x) is the cardinal B-spline of degree m on [0,m+1]
+	OpWeierstrass // weierstrass(p,a,x) is the sum of p^j*cos(a^j*pi*x) over j >= 0
+
+	opCount
+)
+
+// String returns the name or symbol of op in a formula.
+func (op Op) String() string {
+	if op >= opCount {
+		return fmt.Sprintf("Op(%d)", uint8(op))
+	}
+	return table[op].name
+}
+
+func (op Op) isInfix() bool    { return OpAdd <= op && op <= OpPow }
+func (op Op) isFunction() bool { return OpAbs <= op && op < opCount }
+
+// takes reports whether op can be applied to n arguments.
+func (op Op) takes(n int) bool {
+	arity := table[op].arity
+	return n == arity || n > arity && table[op].variadic
+}
+
+// lookup returns the function or constant that has the given name.
+func lookup(name string) (Op, bool) {
+	op, ok := reserved[name]
+	return op, ok
+}
+
+var reserved = func() map[string]Op {
+	names := make(map[string]Op)
+	for op := range opCount {
+		if op.isFunction() || op == OpPi || op == OpE {
+			names[op.String()] = op
+		}
+	}
+	return names
+}()
