@@ -126,8 +126,8 @@ func sqrtAt(x float64) Interval {
 
 // ldexpUp returns the least float that is at least x * 2^e.
 func ldexpUp(x float64, e int) float64 {
-	const saturated = 2200 // takes any float out of range
-	e = min(max(e, -saturated), saturated)
+	const outOfRange = 2200 // for any float
+	e = min(max(e, -outOfRange), outOfRange)
 	y := math.Ldexp(x, e)
 	// Scaling back is exact, or overflows on the side to which y was rounded.
 	if math.Ldexp(y, -e) < x {

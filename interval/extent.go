@@ -1,0 +1,208 @@
+package interval
+
+import (
+	"container/heap"
+	"context"
+	"fmt"
+	"math"
+)
+
+// Defaults for the fields of [ExtentOptions] that are not positive.
+const (
+	DefaultOrder    = 6
+	DefaultMaxCells = 20_000
+)
+
+// ExtentOptions says how hard [Extent] tries. The zero value asks for as tight
+// an answer as rounding allows.
+type ExtentOptions struct {
+	// The search ends when each end of the proved range is within
+	// max(Abs, Rel * witnessed width) of a witnessed value.
+	Abs, Rel float64
+
+	// MaxCells limits the number of cells examined.
+	MaxCells int
+
+	// Order is that of the Taylor forms. The default suits the error of a close
+	// polynomial approximation; for the error of a line, 3 is quicker.
+	Order int
+}
+
+// A Witness is a point and an enclosure of a function's value there.
+type Witness struct {
+	At    float64
+	Value Interval
+}
+
+// An ExtentResult brackets the range of a function from outside and inside.
+type ExtentResult struct {
+	// Proved encloses the range, whether or not the search converged.
+	Proved Interval
+
+	// Min and Max are the points with the least and the greatest value seen. The
+	// function gets down to Min.Value.Hi and up to Max.Value.Lo. Their values are
+	// Entire if the function was finite at no point tried.
+	Min, Max Witness
+
+	// Cells is the number of cells examined.
+	Cells int
+
+	// Converged reports whether the tolerance was met.
+	Converged bool
+}
+
+// Witnessed returns the interval between a value that the function gets down to
+// and one that it gets up to. It reports false if rounding hides any difference
+// between the two.
+func (r ExtentResult) Witnessed() (Interval, bool) {
+	if lo, hi := r.Min.Value.Hi, r.Max.Value.Lo; lo <= hi {
+		return Interval{lo, hi}, true
+	}
+	return Interval{}, false
+}
+
+// Extent brackets the range of f over x. It bisects the cell that decides the
+// looser end of the range, until the tolerance is met, rounding error leaves
+// nothing to gain, or the cells run out. The result depends on its arguments
+// alone. It fails only if x is not finite or ctx ends.
+func Extent(ctx context.Context, f Func, x Interval, opts ExtentOptions) (ExtentResult, error) {
+	if !x.IsFinite() || x.Lo > x.Hi {
+		return ExtentResult{Proved: Entire()}, fmt.Errorf("interval: cannot search %v: give finite ends, the lower first", x)
+	}
+	if opts.Order <= 0 {
+		opts.Order = DefaultOrder
+	}
+	if opts.MaxCells <= 0 {
+		opts.MaxCells = DefaultMaxCells
+	}
+	s := newSearch(f, x, opts)
+	for {
+		if err := ctx.Err(); err != nil {
+			return ExtentResult{Proved: Entire()}, fmt.Errorf("interval: searching %v: %w", x, err)
+		}
+		c := s.next()
+		if c == nil || s.cells+2 > opts.MaxCells {
+			return s.result(), nil
+		}
+		c.split = true
+		lo, hi := c.x.Bisect()
+		s.add(lo, c.atLo, c.atMid, c.bounds)
+		s.add(hi, c.atMid, c.atHi, c.bounds)
+	}
+}
+
+// A search holds the cells that cover the interval, once for each end of the range.
+type search struct {
+	f            Func
+	opts         ExtentOptions
+	lower, upper side
+	cells        int
+}
+
+func newSearch(f Func, x Interval, opts ExtentOptions) *search {
+	none := Witness{x.Lo, Entire()}
+	s := &search{f: f, opts: opts, lower: side{negated: true, best: none}, upper: side{best: none}}
+	atLo, atHi := valueAt(f, x.Lo), valueAt(f, x.Hi)
+	s.observe(x.Lo, atLo)
+	s.observe(x.Hi, atHi)
+	s.add(x, atLo, atHi, Entire())
+	return s
+}
+
+func (s *search) observe(t float64, value Interval) {
+	s.lower.observe(t, value)
+	s.upper.observe(t, value)
+}
+
+func (s *search) add(x, atLo, atHi, outer Interval) {
+	c := newCell(s.f, x, s.opts.Order, atLo, atHi)
+	c.bounds = c.bounds.narrowed(outer)
+	s.observe(x.Mid(), c.atMid)
+	heap.Push(&s.lower, c)
+	heap.Push(&s.upper, c)
+	s.cells++
+}
+
+func (s *search) tolerance() float64 {
+	width := max(0, AddDown(s.upper.witnessed(), s.lower.witnessed()))
+	return max(s.opts.Abs, MulDown(s.opts.Rel, width), 0)
+}
+
+// next returns the cell to split, or nil if there is none worth splitting.
+func (s *search) next() *cell {
+	var choice *cell
+	widest := s.tolerance()
+	for _, end := range [...]*side{&s.upper, &s.lower} {
+		if gap := end.gap(); gap > widest && end.improvable() {
+			choice, widest = end.top(), gap
+		}
+	}
+	return choice
+}
+
+func (s *search) result() ExtentResult {
+	return ExtentResult{
+		Proved:    Interval{s.lower.top().bounds.Lo, s.upper.top().bounds.Hi},
+		Min:       s.lower.best,
+		Max:       s.upper.best,
+		Cells:     s.cells,
+		Converged: max(s.lower.gap(), s.upper.gap()) <= s.tolerance(),
+	}
+}
+
+// A side seeks the greatest value of f, or of -f if it is negated. It is a heap
+// of cells by their upper bounds, from which split cells are dropped lazily.
+type side struct {
+	negated bool
+	cells   []*cell
+	best    Witness
+}
+
+func (s *side) view(y Interval) Interval {
+	if s.negated {
+		return y.Neg()
+	}
+	return y
+}
+
+func (s *side) witnessed() float64 { return s.view(s.best.Value).Lo }
+
+func (s *side) observe(t float64, value Interval) {
+	if value.IsFinite() && s.view(value).Lo > s.witnessed() {
+		s.best = Witness{t, value}
+	}
+}
+
+func (s *side) top() *cell {
+	for s.cells[0].split {
+		heap.Pop(s)
+	}
+	return s.cells[0]
+}
+
+func (s *side) gap() float64 { return SubUp(s.view(s.top().bounds).Hi, s.witnessed()) }
+
+// improvable reports whether splitting the top cell can gain more than the
+// rounding error in one value of the function.
+func (s *side) improvable() bool {
+	c := s.top()
+	if mid := c.x.Mid(); mid == c.x.Lo || mid == c.x.Hi {
+		return false
+	}
+	noise := c.atMid.Width()
+	return math.IsInf(noise, 0) || SubDown(s.view(c.bounds).Hi, s.view(c.atMid).Hi) > noise
+}
+
+func (s *side) Len() int      { return len(s.cells) }
+func (s *side) Swap(i, j int) { s.cells[i], s.cells[j] = s.cells[j], s.cells[i] }
+func (s *side) Push(c any)    { s.cells = append(s.cells, c.(*cell)) }
+
+func (s *side) Less(i, j int) bool {
+	return s.view(s.cells[i].bounds).Hi > s.view(s.cells[j].bounds).Hi
+}
+
+func (s *side) Pop() any {
+	last := s.cells[len(s.cells)-1]
+	s.cells = s.cells[:len(s.cells)-1]
+	return last
+}
