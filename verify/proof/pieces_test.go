@@ -1,0 +1,194 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+var unit = interval.Interval{Lo: 0, Hi: 1}
+
+func chain(tb testing.TB, layers ...network.Layer) *network.Network {
+	tb.Helper()
+	n, err := network.New(network.Float64, layers...)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return n
+}
+
+// sawtooth has 2^folds pieces on [0,1].
+func sawtooth(tb testing.TB, folds int) *network.Network {
+	tb.Helper()
+	layers := []network.Layer{network.Dense(1, []float64{1, 1}, []float64{0, -0.5})}
+	for range folds - 1 {
+		layers = append(layers, network.Dense(2, []float64{2, -4, 2, -4}, []float64{0, -0.5}))
+	}
+	return chain(tb, append(layers, network.Dense(2, []float64{2, -4}, []float64{0}))...)
+}
+
+// hinges is the sum of weight*relu(x-knot).
+func hinges(tb testing.TB, knots, weights []float64) *network.Network {
+	tb.Helper()
+	bias := make([]float64, len(knots))
+	for i, knot := range knots {
+		bias[i] = -knot
+	}
+	return chain(tb, network.Dense(1, slices.Repeat([]float64{1}, len(knots)), bias), network.Dense(len(knots), weights, []float64{0}))
+}
+
+func TestCountPiecesOfKnownNetworks(t *testing.T) {
+	many := make([]float64, 20000)
+	for i := range many {
+		many[i] = float64(i+1) / 20001
+	}
+	for name, c := range map[string]struct {
+		network *network.Network
+		on      interval.Interval
+		want    int
+	}{
+		"affine":                       {chain(t, network.Dense(1, []float64{3}, []float64{1})), unit, 1},
+		"sawtooth":                     {sawtooth(t, 12), unit, 4096},
+		"sawtooth on the whole type":   {sawtooth(t, 5), interval.Symmetric(math.MaxFloat64), 34},
+		"a single point":               {sawtooth(t, 5), interval.Point(0.5), 1},
+		"hinges that cancel":           {hinges(t, []float64{0.3, 0.3}, []float64{0.1, -0.1}), unit, 1},
+		"hinges at the ends":           {hinges(t, []float64{0, 1}, []float64{1, 1}), unit, 1},
+		"a bend that rounding hides":   {hinges(t, []float64{0, 0.5}, []float64{1, 1e-300}), unit, 2},
+		"knots one float apart":        {hinges(t, []float64{0.3, math.Nextafter(0.3, 1)}, []float64{1, -1}), unit, 3},
+		"a wide layer, in linear time": {hinges(t, many, many), unit, 20001},
+	} {
+		got, err := CountPieces(t.Context(), c.network, c.on)
+		if err != nil || got != (Count{c.want, true}) {
+			t.Errorf("%s: got %+v, %v, want exactly %d", name, got, err, c.want)
+		}
+		if MostPieces(c.network).Cmp(big.NewInt(int64(c.want))) < 0 {
+			t.Errorf("%s: the upper bound %v is below the count %d", name, MostPieces(c.network), c.want)
+		}
+	}
+}
+
+func rational(x float64) *big.Rat { return new(big.Rat).SetFloat64(x) }
+
+// exactly returns the outputs of the first depth affine maps.
+func exactly(n *network.Network, depth int, x *big.Rat) []*big.Rat {
+	values := []*big.Rat{x}
+	for k := range depth {
+		l := n.Layer(k)
+		next := make([]*big.Rat, l.Outputs())
+		for row := range next {
+			next[row] = rational(l.Bias(row))
+			for input, w := range l.Terms(row) {
+				if k == 0 || values[input].Sign() > 0 {
+					next[row].Add(next[row], new(big.Rat).Mul(rational(w), values[input]))
+				}
+			}
+		}
+		values = next
+	}
+	return values
+}
+
+// countByKnots lists every knot layer by layer, and then compares the slopes between them.
+func countByKnots(n *network.Network, on interval.Interval) int {
+	equal := func(a, b *big.Rat) bool { return a.Cmp(b) == 0 }
+	knots := []*big.Rat{rational(on.Lo), rational(on.Hi)}
+	var slopes [][]*big.Rat
+	for depth := 1; depth <= n.Depth(); depth++ {
+		slopes = nil
+		for i := range len(knots) - 1 {
+			left, right := exactly(n, depth, knots[i]), exactly(n, depth, knots[i+1])
+			for j, rise := range right {
+				crosses := left[j].Sign()*rise.Sign() < 0
+				slope := rise.Quo(rise.Sub(rise, left[j]), new(big.Rat).Sub(knots[i+1], knots[i]))
+				if crosses {
+					knots = append(knots, new(big.Rat).Sub(knots[i], new(big.Rat).Quo(left[j], slope)))
+				}
+			}
+			slopes = append(slopes, right)
+		}
+		slices.SortFunc(knots, (*big.Rat).Cmp)
+		knots = slices.CompactFunc(knots, equal)
+	}
+	return len(slices.CompactFunc(slopes, func(a, b []*big.Rat) bool { return slices.EqualFunc(a, b, equal) }))
+}
+
+func TestCountPiecesAgreesWithRationalArithmetic(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 6))
+	for trial := range 300 {
+		draw := func(count int) []float64 {
+			values := make([]float64, count)
+			for i := range values {
+				values[i] = random.NormFloat64()
+				if trial%3 > 0 { // small integers make knots coincide and slopes cancel
+					values[i] = math.Round(values[i])
+				}
+			}
+			return values
+		}
+		var layers []network.Layer
+		for inputs := 1; len(layers) <= trial%5; inputs = layers[len(layers)-1].Outputs() {
+			outputs := 1 + random.IntN(5)
+			layers = append(layers, network.Dense(inputs, draw(inputs*outputs), draw(outputs)))
+		}
+		n, on := chain(t, layers...), interval.Interval{Lo: -3, Hi: 2}
+		got, err := CountPieces(t.Context(), n, on)
+		if want := (Count{countByKnots(n, on), true}); err != nil || got != want {
+			t.Fatalf("trial %d: got %+v, %v, want %+v", trial, got, err, want)
+		}
+	}
+}
+
+func TestCountPiecesStopsAtItsBudget(t *testing.T) {
+	got, err := countPieces(t.Context(), sawtooth(t, 200), unit, 1<<22)
+	if err != nil || got.Exact || got.Pieces < 100 {
+		t.Errorf("got %+v, %v, want a lower bound of at least 100", got, err)
+	}
+	if want := new(big.Int).Exp(big.NewInt(3), big.NewInt(200), nil); MostPieces(sawtooth(t, 200)).Cmp(want) != 0 {
+		t.Error("the upper bound for 200 hidden layers of 2 neurons is not 3^200")
+	}
+}
+
+func TestCountPiecesRefuses(t *testing.T) {
+	if _, err := CountPieces(t.Context(), chain(t, network.Dense(2, []float64{1, 1}, []float64{0})), unit); err == nil {
+		t.Error("two inputs were accepted")
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := CountPieces(ctx, sawtooth(t, 200), unit); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the context's error", err)
+	}
+}
+
+func TestWalkGivesBreakpointsInOrder(t *testing.T) {
+	// relu(relu(x-y) - 1/2) bends where x = y and where x-y = 1/2.
+	w := NewWalker(chain(t,
+		network.Dense(2, []float64{1, -1}, []float64{0}),
+		network.Dense(1, []float64{1}, []float64{-0.5}),
+		network.Dense(1, []float64{1}, []float64{0})))
+	for depth, want := range [][]float64{{1, 0}, {0.5, 0.5, 1, 0}, {0.5, 0.5, 0.75, 0.25, 1, 0}} {
+		var got []float64
+		done := w.Walk(t.Context(), Segment{[]float64{0, 1}, []float64{1, 0}}, depth+1, 1<<20, func(p Piece) bool {
+			got = append(got, p.End()...)
+			return true
+		})
+		if !done || !slices.Equal(got, want) {
+			t.Errorf("depth %d: the pieces end at %v (done: %v), want %v", depth+1, got, done, want)
+		}
+	}
+}
+
+func BenchmarkCountPieces(b *testing.B) {
+	n := sawtooth(b, 1000)
+	var count Count
+	for b.Loop() {
+		count, _ = CountPieces(b.Context(), n, unit)
+	}
+	b.ReportMetric(float64(count.Pieces), "pieces")
+}

@@ -1,0 +1,168 @@
+package proof
+
+import (
+	"context"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Segment is the inputs From + t*(To-From) for t in [0,1]. Both ends have one finite
+// coordinate for each input of the network.
+type Segment struct{ From, To []float64 }
+
+// Walker visits the linear pieces of a network depth first. It keeps one line for each
+// neuron and nothing for each piece. It is not safe for concurrent use.
+type Walker struct {
+	network *network.Network
+	calculator
+	inputs []line
+	levels []*level // made when a walk first comes so deep
+}
+
+// level is one affine map, and its outputs as functions of t on the current piece.
+type level struct {
+	columns  [][]entry // the weights on each input
+	bias     []factor
+	lines    []line
+	switches []int // the outputs that change sign inside the piece
+}
+
+type entry struct {
+	row    int
+	weight factor
+}
+
+// NewWalker returns a walker for the network.
+func NewWalker(n *network.Network) *Walker {
+	return &Walker{network: n, inputs: make([]line, n.Inputs())}
+}
+
+// Steps returns the work of all walks so far. A step takes roughly a nanosecond.
+func (w *Walker) Steps() int64 { return w.steps }
+
+// Piece is a stretch of a segment on which no neuron switches. It is valid only
+// during the visit.
+type Piece struct {
+	walker  *Walker
+	end     *line
+	outputs []line
+}
+
+// End returns the input at which the piece ends, rounded to float64.
+func (p Piece) End() []float64 {
+	x := make([]float64, len(p.walker.inputs))
+	for i := range x {
+		x[i] = p.walker.valueAt(&p.walker.inputs[i], p.end)
+	}
+	return x
+}
+
+// Walk visits, in order, the pieces along s of the network's first depth affine maps,
+// where depth is from 1 to the network's own. It reports whether it came to the end:
+// it stops early when visit returns false, when it has spent the budget of steps, or
+// when ctx is done.
+func (w *Walker) Walk(ctx context.Context, s Segment, depth int, budget int64, visit func(Piece) bool) bool {
+	limit := w.steps + budget
+	var start, end line // t and t-1
+	start.slope.set(factorOf(1))
+	end.slope.set(factorOf(1))
+	end.offset.set(factorOf(-1))
+
+	first := w.level(0)
+	w.reset(first)
+	for i := range w.inputs {
+		x := &w.inputs[i]
+		x.offset.set(factorOf(s.From[i]))
+		x.slope.set(factorOf(s.To[i]))
+		w.addProduct(&x.slope, factorOf(-1), &x.offset)
+		w.feed(first, i, x, 1)
+	}
+	spent := func() bool { return w.steps > limit || ctx.Err() != nil }
+	return walk{w, depth, spent, visit}.descend(0, &start, &end)
+}
+
+type walk struct {
+	*Walker
+	depth int
+	spent func() bool
+	visit func(Piece) bool
+}
+
+// descend visits the pieces between two roots, given that the lines of level k hold there.
+func (w walk) descend(k int, from, to *line) bool {
+	this := w.levels[k]
+	if k == w.depth-1 {
+		return !w.spent() && w.visit(Piece{w.Walker, to, this.lines})
+	}
+	next := w.level(k + 1)
+	w.reset(next)
+	this.switches = this.switches[:0]
+	for i := range this.lines {
+		if w.spent() {
+			return false
+		}
+		if len(next.columns[i]) == 0 {
+			continue
+		}
+		neuron := &this.lines[i]
+		first, last := w.signAt(neuron, from), w.signAt(neuron, to)
+		if first > 0 || first == 0 && last > 0 {
+			w.feed(next, i, neuron, 1)
+		}
+		if first*last < 0 {
+			this.switches = append(this.switches, i)
+		}
+	}
+	slices.SortStableFunc(this.switches, func(i, j int) int { return w.compareRoots(&this.lines[i], &this.lines[j]) })
+	for _, i := range this.switches {
+		neuron := &this.lines[i]
+		if w.compareRoots(from, neuron) < 0 {
+			if !w.descend(k+1, from, neuron) {
+				return false
+			}
+			from = neuron
+		}
+		// A rising neuron switches on and a falling one off. Only its own column changes.
+		w.feed(next, i, neuron, neuron.slope.sign())
+	}
+	return w.descend(k+1, from, to)
+}
+
+// reset sets the level's lines to its biases.
+func (w *Walker) reset(l *level) {
+	for i, bias := range l.bias {
+		l.lines[i].slope.set(factor{})
+		l.lines[i].offset.set(bias)
+	}
+	w.steps += int64(len(l.bias)) * stepsPerOperation / 4
+}
+
+// feed adds to the level's lines what one input gives them, or takes it away if sign is -1.
+func (w *Walker) feed(l *level, input int, x *line, sign int) {
+	for _, e := range l.columns[input] {
+		w.addProduct(&l.lines[e.row].slope, e.weight.times(sign), &x.slope)
+		w.addProduct(&l.lines[e.row].offset, e.weight.times(sign), &x.offset)
+	}
+}
+
+func (w *Walker) level(k int) *level {
+	if k < len(w.levels) {
+		return w.levels[k]
+	}
+	layer := w.network.Layer(k)
+	l := &level{
+		columns: make([][]entry, layer.Inputs()),
+		bias:    make([]factor, layer.Outputs()),
+		lines:   make([]line, layer.Outputs()),
+	}
+	for row := range l.bias {
+		l.bias[row] = factorOf(layer.Bias(row))
+		for input, weight := range layer.Terms(row) {
+			l.columns[input] = append(l.columns[input], entry{row, factorOf(weight)})
+		}
+	}
+	w.steps += int64(layer.Nonzeros()+layer.Outputs()) * stepsPerOperation
+	w.levels = append(w.levels, l)
+	return l
+}
