@@ -1,0 +1,87 @@
+package claim
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Claim states how close a network is to a target. Its bounds are absolute, and
+// hold for every output.
+type Claim struct {
+	Variables []string     // the names of the inputs, in order
+	Box       formula.Box  // the range of each input
+	Target    []string     // one formula for each output
+	Type      network.Type // the format in which the network is stored and run
+
+	// Eps is the tolerance that was asked for.
+	Eps float64
+	// Bound limits the distance from a runtime's output to the target. It is at
+	// least the sum of the next two, and at most Eps.
+	Bound float64
+	// ApproximationBound limits the distance from the target to the network in
+	// exact arithmetic, at every real input in the box.
+	ApproximationBound float64
+	// RoundingBound limits the distance from that exact value to the output of
+	// any runtime that rounds to nearest in Type or a wider format, at every
+	// input in the box that Type can hold.
+	RoundingBound float64
+
+	// Clamped says that the network clamps its inputs to the box.
+	Clamped bool
+}
+
+// Validate reports the first way in which the claim is malformed. It leaves the
+// formulas and their variables to [Claim.Compile].
+func (c *Claim) Validate() error {
+	switch {
+	case len(c.Variables) == 0:
+		return errors.New("claim: there must be at least one variable")
+	case len(c.Box) != len(c.Variables):
+		return fmt.Errorf("claim: the box has %d ranges for %d variables: give one for each", len(c.Box), len(c.Variables))
+	case len(c.Target) == 0:
+		return errors.New("claim: the target must have one formula for each output")
+	case !c.Type.Valid():
+		return errors.New("claim: dtype must be float32 or float64")
+	}
+	for i, side := range c.Box {
+		if !(-math.MaxFloat64 <= side.Lo && side.Lo <= side.Hi && side.Hi <= math.MaxFloat64) {
+			return fmt.Errorf("claim: the range %v of %q must be finite, with its lower end first", side, c.Variables[i])
+		}
+	}
+	return c.validateBounds()
+}
+
+func (c *Claim) validateBounds() error {
+	switch {
+	case !(c.Eps > 0 && c.Eps <= math.MaxFloat64):
+		return fmt.Errorf("claim: eps is %v, and must be positive and finite", c.Eps)
+	case !(c.ApproximationBound >= 0 && c.RoundingBound >= 0):
+		return fmt.Errorf("claim: approximation_bound %v and rounding_bound %v must both be at least 0",
+			c.ApproximationBound, c.RoundingBound)
+	case !(interval.AddUp(c.ApproximationBound, c.RoundingBound) <= c.Bound):
+		return fmt.Errorf("claim: bound %v must be at least approximation_bound %v plus rounding_bound %v",
+			c.Bound, c.ApproximationBound, c.RoundingBound)
+	case c.Bound > c.Eps:
+		return fmt.Errorf("claim: bound %v must be at most eps %v", c.Bound, c.Eps)
+	}
+	return nil
+}
+
+// Fits reports whether the claim could be about n: their inputs, outputs and
+// type must agree.
+func (c *Claim) Fits(n *network.Network) error {
+	switch {
+	case len(c.Variables) != n.Inputs():
+		return fmt.Errorf("claim: it has %d variables but the network has %d inputs", len(c.Variables), n.Inputs())
+	case len(c.Target) != n.Outputs():
+		return fmt.Errorf("claim: its target has %d formulas but the network has %d outputs", len(c.Target), n.Outputs())
+	case c.Type != n.Type():
+		return fmt.Errorf("claim: it is about %v but the network is %v", c.Type, n.Type())
+	}
+	return nil
+}

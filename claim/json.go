@@ -1,0 +1,115 @@
+package claim
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// MetadataKey is the key of the ONNX metadata entry that holds the claim's JSON.
+const MetadataKey = "relu2onnx.claim"
+
+// Version is the version of the JSON that this package writes, and the newest it reads.
+const Version = 1
+
+// document is the JSON of a claim. The ends of the box are pointers because a
+// null would otherwise be read as 0.
+type document struct {
+	Version            int          `json:"version"`
+	Variables          []string     `json:"variables"`
+	Box                [][]*float64 `json:"box"`
+	Target             []string     `json:"target"`
+	Type               network.Type `json:"dtype"`
+	Eps                float64      `json:"eps"`
+	Bound              float64      `json:"bound"`
+	ApproximationBound float64      `json:"approximation_bound"`
+	RoundingBound      float64      `json:"rounding_bound"`
+	Clamped            bool         `json:"clamped"`
+}
+
+var keys = []string{
+	"version", "variables", "box", "target", "dtype",
+	"eps", "bound", "approximation_bound", "rounding_bound", "clamped",
+}
+
+// MarshalJSON returns a valid claim as one line of JSON, from which [Parse]
+// recovers every number exactly.
+func (c *Claim) MarshalJSON() ([]byte, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	box := make([][]*float64, len(c.Box))
+	for i, side := range c.Box {
+		box[i] = []*float64{&side.Lo, &side.Hi}
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(document{
+		Version: Version, Variables: c.Variables, Box: box, Target: c.Target, Type: c.Type,
+		Eps: c.Eps, Bound: c.Bound, ApproximationBound: c.ApproximationBound, RoundingBound: c.RoundingBound,
+		Clamped: c.Clamped,
+	})
+	return bytes.TrimSpace(out.Bytes()), err
+}
+
+// Parse reads a claim from its JSON and validates it.
+func Parse(data []byte) (*Claim, error) {
+	if err := checkKeys(data); err != nil {
+		return nil, err
+	}
+	var d document
+	if err := json.Unmarshal(data, &d); err != nil {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("claim: %q cannot hold a JSON %s", mismatch.Field, mismatch.Value)
+		}
+		return nil, fmt.Errorf("claim: %w", err)
+	}
+	c := &Claim{
+		Variables: d.Variables, Target: d.Target, Type: d.Type,
+		Eps: d.Eps, Bound: d.Bound, ApproximationBound: d.ApproximationBound, RoundingBound: d.RoundingBound,
+		Clamped: d.Clamped,
+	}
+	for i, ends := range d.Box {
+		if len(ends) != 2 || slices.Contains(ends, nil) {
+			return nil, fmt.Errorf("claim: range %d of the box must be two numbers, [lo, hi]", i+1)
+		}
+		c.Box = append(c.Box, interval.Interval{Lo: *ends[0], Hi: *ends[1]})
+	}
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// checkKeys requires exactly the keys of this version: a missing bound is not 0,
+// and an unknown key might limit what the claim promises.
+func checkKeys(data []byte) error {
+	var fields map[string]*json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return fmt.Errorf("claim: not a JSON object: %w", err)
+	}
+	var version int
+	if raw := fields["version"]; raw == nil || json.Unmarshal(*raw, &version) != nil || version < 1 {
+		return errors.New(`claim: "version" must be a positive integer`)
+	}
+	if version > Version {
+		return fmt.Errorf("claim: version %d is newer than version %d, which this program reads: update relu2onnx", version, Version)
+	}
+	for _, key := range keys {
+		if fields[key] == nil {
+			return fmt.Errorf("claim: %q is missing", key)
+		}
+		delete(fields, key)
+	}
+	if len(fields) > 0 {
+		return fmt.Errorf("claim: version %d has no key %.80q", version, slices.Min(slices.Collect(maps.Keys(fields))))
+	}
+	return nil
+}

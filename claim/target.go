@@ -1,0 +1,36 @@
+package claim
+
+import (
+	"fmt"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Target is the function that a network approximates.
+type Target interface {
+	// Inputs returns the number of values that the function reads.
+	Inputs() int
+	// Outputs returns the number of values that it gives.
+	Outputs() int
+	// Enclose sets out to intervals that hold each output's exact value at every point of box.
+	Enclose(box formula.Box, out []interval.Interval) error
+	// Eval sets out to the outputs at x, with no promise about their accuracy.
+	Eval(x, out []float64) error
+}
+
+// Compile returns the claim's target as a function of its variables.
+func (c *Claim) Compile() (Target, error) {
+	exprs := make([]*formula.Expr, len(c.Target))
+	for i, text := range c.Target {
+		var err error
+		if exprs[i], err = formula.Parse(text); err != nil {
+			return nil, fmt.Errorf("claim: target %d: %w", i+1, err)
+		}
+	}
+	program, err := formula.Compile(c.Variables, exprs...)
+	if err != nil {
+		return nil, fmt.Errorf("claim: %w", err)
+	}
+	return program, nil
+}
