@@ -1,0 +1,41 @@
+package pytest
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+// Python returns an interpreter that has numpy, onnx and onnxruntime: the one
+// named by RELU2ONNX_PYTHON, or else the one that .ci/run installs. If there is
+// none, it ends the test.
+func Python(t testing.TB) string {
+	t.Helper()
+	python, err := findPython()
+	if err != nil {
+		stop := t.Skipf
+		if os.Getenv("CI") != "" {
+			stop = t.Fatalf
+		}
+		stop("no Python with numpy, onnx and onnxruntime: run `.ci/run python`, or set RELU2ONNX_PYTHON to one (%v)", err)
+	}
+	return python
+}
+
+var findPython = sync.OnceValues(func() (string, error) {
+	python := os.Getenv("RELU2ONNX_PYTHON")
+	if python == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return "", err
+		}
+		python = filepath.Join(cache, "relu2onnx", "python", "bin", "python")
+	}
+	if output, err := exec.Command(python, "-c", "import numpy, onnx, onnxruntime").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%s: %w %s", python, err, output)
+	}
+	return python, nil
+})
