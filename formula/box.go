@@ -1,6 +1,118 @@
 package formula
 
-import "github.com/relu2onnx/relu2onnx/interval"
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
 
-// A Box is a product of closed intervals, one for each variable.
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// A Box is a product of closed, bounded intervals, one for each variable.
 type Box []interval.Interval
+
+// Box rounds the ends of d to floats of the given size, 32 or 64 bits.
+//
+// Ends are rounded outward, except where that would leave the domain of p, as
+// for sqrt(x-0.1) on x=0.1:1; those are rounded inward. The result has passed
+// p's check for [Defined], whose error is returned if no rounding does. With a
+// nil p all ends go outward.
+func (d Domain) Box(p *Program, bits int) (Box, error) {
+	if bits != 32 && bits != 64 {
+		return nil, fmt.Errorf("formula: no float has %d bits; use 32 or 64", bits)
+	}
+	outer := d.outward(bits)
+	for i, side := range outer {
+		if !side.IsFinite() {
+			return nil, fmt.Errorf("formula: %s is beyond the range of float%d; shrink the box", abbreviate(d.sides[i].String()), bits)
+		}
+	}
+	if p == nil {
+		return outer, nil
+	}
+	// Each check does a bounded amount of work, so none needs cancelling.
+	check := func(box Box, r Requirement) error { return p.Check(context.Background(), box, r) }
+	err := check(outer, Defined)
+	if err == nil {
+		return outer, nil
+	}
+	if slices.Equal(outer, d.inward(bits, 0)) {
+		return nil, err
+	}
+	// Rounding inward must not hide a pole at an end, as of tan(x) on 0:pi/2.
+	if err := check(d.outward(64), bounded); err != nil {
+		return nil, err
+	}
+	// Rounding in the enclosures can keep the nearest inner float in doubt.
+	for _, ulps := range []int{0, 1, 4, 16} {
+		box := d.inward(bits, ulps)
+		if err = check(box, Defined); err == nil {
+			grow(box, outer, func() bool { return check(box, Defined) == nil })
+			return box, nil
+		}
+	}
+	return nil, err
+}
+
+// grow moves each end of box to that of outer, if allowed then still holds.
+func grow(box, outer Box, allowed func() bool) {
+	try := func(end *float64, to float64) {
+		if from := *end; from != to {
+			if *end = to; !allowed() {
+				*end = from
+			}
+		}
+	}
+	for i := range box {
+		try(&box[i].Lo, outer[i].Lo)
+		try(&box[i].Hi, outer[i].Hi)
+	}
+}
+
+func (d Domain) outward(bits int) Box {
+	box := make(Box, d.Len())
+	for i, ends := range d.ends {
+		box[i] = interval.Interval{Lo: roundDown(ends[0].Lo, bits), Hi: roundUp(ends[1].Hi, bits)}
+	}
+	return box
+}
+
+// inward rounds the ends inward, after moving those that are not float64
+// numbers in by some units in the last place. A side with no float inside it
+// is rounded outward.
+func (d Domain) inward(bits, ulps int) Box {
+	box := d.outward(bits)
+	for i, ends := range d.ends {
+		lo, hi := ends[0].Hi, ends[1].Lo
+		for range ulps {
+			if !ends[0].IsPoint() {
+				lo = math.Nextafter(lo, math.Inf(1))
+			}
+			if !ends[1].IsPoint() {
+				hi = math.Nextafter(hi, math.Inf(-1))
+			}
+		}
+		if lo, hi = roundUp(lo, bits), roundDown(hi, bits); lo <= hi {
+			box[i] = interval.Interval{Lo: lo, Hi: hi}
+		}
+	}
+	return box
+}
+
+// roundDown returns the greatest float of the given size that is at most x.
+func roundDown(x float64, bits int) float64 {
+	if bits == 32 {
+		if x < -math.MaxFloat32 {
+			return math.Inf(-1)
+		}
+		y := float32(min(x, math.MaxFloat32))
+		if float64(y) > x {
+			y = math.Nextafter32(y, -math.MaxFloat32)
+		}
+		x = float64(y)
+	}
+	return x + 0 // not -0
+}
+
+func roundUp(x float64, bits int) float64 { return 0 - roundDown(-x, bits) }

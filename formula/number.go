@@ -35,7 +35,7 @@ func Number(r *big.Rat) *Expr {
 func Float(x float64) *Expr {
 	r := new(big.Rat).SetFloat64(x)
 	if r == nil {
-		panic("formula: Float of " + formatFloat(x))
+		panic(fmt.Sprintf("formula: Float of %v", x))
 	}
 	return Number(r)
 }
@@ -66,8 +66,4 @@ func parseLiteral(text, exponent string) (*Expr, error) {
 	}
 	value, _ := new(big.Rat).SetString(text) // cannot fail on such text
 	return literal(text, value), nil
-}
-
-func formatFloat(x float64) string {
-	return strconv.FormatFloat(x+0, 'g', -1, 64) // adding 0 turns -0 into 0
 }

@@ -1,52 +1,126 @@
 package formula
 
-import "math/big"
+import (
+	"math"
 
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// A definition is all that the package knows about one operation.
 type definition struct {
 	name     string
 	arity    int
-	variadic bool
-	exact    func(x []*big.Rat) *big.Rat
+	variadic bool // more arguments are allowed, and are combined in pairs
+	rule     rule
+	// bind makes the rule of a function whose arguments, but for the last, are
+	// constant parameters.
+	bind func(parameters []*Expr) (rule, error)
 }
 
-var table = [opCount]definition{
-	OpVar: {name: "variable"}, OpNumber: {name: "number"}, OpPi: {name: "pi"}, OpE: {name: "e"},
-	OpNeg:         {name: "-", arity: 1, exact: ratNeg},
-	OpAdd:         {name: "+", arity: 2, exact: ratAdd},
-	OpSub:         {name: "-", arity: 2, exact: ratSub},
-	OpMul:         {name: "*", arity: 2, exact: ratMul},
-	OpDiv:         {name: "/", arity: 2, exact: ratDiv},
-	OpPow:         {name: "^", arity: 2, exact: ratPow},
-	OpAbs:         {name: "abs", arity: 1, exact: ratAbs},
-	OpMin:         {name: "min", arity: 2, variadic: true, exact: ratMin},
-	OpMax:         {name: "max", arity: 2, variadic: true, exact: ratMax},
-	OpRelu:        {name: "relu", arity: 1, exact: ratRelu},
-	OpClip:        {name: "clip", arity: 3, exact: ratClip},
-	OpStep:        {name: "step", arity: 1, exact: ratStep},
-	OpHypot:       {name: "hypot", arity: 2},
-	OpSawtooth:    {name: "sawtooth", arity: 2},
-	OpBSpline:     {name: "bspline", arity: 2},
-	OpWeierstrass: {name: "weierstrass", arity: 3},
-	OpSqrt:        {name: "sqrt", arity: 1},
-	OpCbrt:        {name: "cbrt", arity: 1},
-	OpExp:         {name: "exp", arity: 1},
-	OpExpm1:       {name: "expm1", arity: 1},
-	OpLog:         {name: "log", arity: 1},
-	OpLog1p:       {name: "log1p", arity: 1},
-	OpLog2:        {name: "log2", arity: 1},
-	OpLog10:       {name: "log10", arity: 1},
-	OpSin:         {name: "sin", arity: 1},
-	OpCos:         {name: "cos", arity: 1},
-	OpTan:         {name: "tan", arity: 1},
-	OpAsin:        {name: "asin", arity: 1},
-	OpAcos:        {name: "acos", arity: 1},
-	OpAtan:        {name: "atan", arity: 1},
-	OpSinh:        {name: "sinh", arity: 1},
-	OpCosh:        {name: "cosh", arity: 1},
-	OpTanh:        {name: "tanh", arity: 1},
-	OpErf:         {name: "erf", arity: 1},
-	OpSigmoid:     {name: "sigmoid", arity: 1},
-	OpSoftplus:    {name: "softplus", arity: 1},
-	OpGelu:        {name: "gelu", arity: 1},
-	OpSilu:        {name: "silu", arity: 1},
+// table defines every Op. It is filled by init because binding a parameter
+// compiles it, which reads the table.
+var table [opCount]definition
+
+// reserved holds the functions and constants by name.
+var reserved = make(map[string]Op)
+
+func init() {
+	type (
+		I = interval.Interval
+		S = interval.Series
+	)
+	function := func(name string, r rule) definition { return definition{name: name, arity: 1, rule: r} }
+	pair := func(name string, r rule) definition { return definition{name: name, arity: 2, rule: r} }
+	many := func(name string, r rule) definition { return definition{name: name, arity: 2, variadic: true, rule: r} }
+	logarithm := func(r rule) rule {
+		return r.only("the argument must be positive", func(a, _ I) bool { return a.Lo > 0 })
+	}
+	arc := func(r rule) rule {
+		return r.only("the argument must be in [-1,1]", func(a, _ I) bool { return a.Mag() <= 1 }).cutTo(-1, 1)
+	}
+
+	table = [opCount]definition{
+		OpVar:    {name: "variable"},
+		OpNumber: {name: "number"},
+		OpPi:     {name: "pi"},
+		OpE:      {name: "e"},
+
+		OpNeg: function("-", unary(I.Neg, S.Neg).rational(ratNeg)),
+		OpAdd: pair("+", binary(I.Add, S.Add).rational(ratAdd)),
+		OpSub: pair("-", binary(I.Sub, S.Sub).rational(ratSub)),
+		OpMul: pair("*", binary(I.Mul, S.Mul).rational(ratMul)),
+		OpDiv: pair("/", binary(I.Div, S.Div).rational(ratDiv).
+			only("the divisor must not be 0", func(_, b I) bool { return !b.Contains(0) })),
+		OpPow: pair("^", binary(interval.Pow, S.Pow).rational(ratPow).cutTo(0, math.Inf(1)).
+			only("the base must be positive, or 0 with a positive exponent",
+				func(a, b I) bool { return a.Lo > 0 || a.Lo == 0 && b.Lo > 0 })),
+
+		OpAbs:   function("abs", unary(I.Abs, S.Abs).rational(ratAbs)),
+		OpMin:   many("min", binary(I.Min, S.Min).rational(ratMin)),
+		OpMax:   many("max", binary(I.Max, S.Max).rational(ratMax)),
+		OpRelu:  function("relu", unary(I.Relu, S.Relu).rational(ratRelu)),
+		OpClip:  {name: "clip", arity: 3, rule: rule{exact: ratClip}}, // compiled as max and min
+		OpStep:  function("step", stepRule()),
+		OpHypot: pair("hypot", binary(interval.Hypot, S.Hypot)),
+		OpSqrt: function("sqrt", unary(interval.Sqrt, S.Sqrt).cutTo(0, math.Inf(1)).
+			only("the argument must not be negative", func(a, _ I) bool { return a.Lo >= 0 })),
+		OpCbrt:  function("cbrt", unary(interval.Cbrt, S.Cbrt)),
+		OpExp:   function("exp", unary(interval.Exp, S.Exp)),
+		OpExpm1: function("expm1", unary(interval.Expm1, S.Expm1)),
+		OpLog:   function("log", logarithm(unary(interval.Log, S.Log))),
+		OpLog1p: function("log1p", unary(interval.Log1p, S.Log1p).
+			only("the argument must be above -1", func(a, _ I) bool { return a.Lo > -1 })),
+		OpLog2:  function("log2", logarithm(unary(interval.Log2, S.Log2))),
+		OpLog10: function("log10", logarithm(unary(interval.Log10, S.Log10))),
+		OpSin:   function("sin", unary(interval.Sin, S.Sin)),
+		OpCos:   function("cos", unary(interval.Cos, S.Cos)),
+		// No float is a pole, so a pole in an interval has its neighbours there
+		// too, and the enclosure is unbounded.
+		OpTan:      function("tan", unary(interval.Tan, S.Tan).only("it has poles at odd multiples of pi/2", nil)),
+		OpAsin:     function("asin", arc(unary(interval.Asin, S.Asin))),
+		OpAcos:     function("acos", arc(unary(interval.Acos, S.Acos))),
+		OpAtan:     function("atan", unary(interval.Atan, S.Atan)),
+		OpSinh:     function("sinh", unary(interval.Sinh, S.Sinh)),
+		OpCosh:     function("cosh", unary(interval.Cosh, S.Cosh)),
+		OpTanh:     function("tanh", unary(interval.Tanh, S.Tanh)),
+		OpErf:      function("erf", unary(interval.Erf, S.Erf)),
+		OpSigmoid:  function("sigmoid", unary(interval.Sigmoid, S.Sigmoid)),
+		OpSoftplus: function("softplus", unary(interval.Softplus, S.Softplus)),
+		OpGelu:     function("gelu", unary(interval.Gelu, S.Gelu)),
+		OpSilu:     function("silu", unary(interval.Silu, S.Silu)),
+
+		OpSawtooth:    {name: "sawtooth", arity: 2, bind: bindSawtooth},
+		OpBSpline:     {name: "bspline", arity: 2, bind: bindBSpline},
+		OpWeierstrass: {name: "weierstrass", arity: 3, bind: bindWeierstrass},
+	}
+	for op := range opCount {
+		if op.isFunction() || op == OpPi || op == OpE {
+			reserved[op.String()] = op
+		}
+	}
+}
+
+// The compiler uses these where they are tighter than the table's rules.
+var (
+	squareRule = unary(interval.Interval.Sqr, interval.Series.Sqr).rational(ratMul)
+	sinPiRule  = unary(interval.SinPi, interval.Series.SinPi)
+	cosPiRule  = unary(interval.CosPi, interval.Series.CosPi)
+)
+
+// integerPower returns the rule for x^n, in which x may have either sign.
+func integerPower(n int) *rule {
+	r := unary(
+		func(x interval.Interval) interval.Interval { return interval.PowInt(x, n) },
+		func(x interval.Series) interval.Series { return x.PowInt(n) },
+	).rational(ratPow)
+	if n < 0 {
+		r = r.only("the base must not be 0", func(a, _ interval.Interval) bool { return !a.Contains(0) })
+	}
+	return &r
+}
+
+func stepRule() rule {
+	r := unary(interval.Step, interval.Series.Step).rational(ratStep)
+	r.steady = func(x interval.Interval) bool { return x.Lo >= 0 || x.Hi < 0 }
+	return r
 }

@@ -1,0 +1,72 @@
+package formula
+
+import (
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Series returns Taylor enclosures of the outputs, given one for each variable,
+// all of one order; one that has only zeros after its value is a constant. Like
+// [Program.EncloseChecked], it assumes that the formulas are defined wherever
+// the variables range.
+func (p *Program) Series(vars []interval.Series) []interval.Series {
+	order := 0
+	if len(vars) > 0 {
+		order = vars[0].Order()
+	}
+	// A slot that no moving variable reaches has only a value. Besides saving
+	// time, that gives sqrt(y) the derivative 0 along x even where y is 0.
+	values := slices.Clone(p.initial)
+	moving := make([]interval.Series, len(values))
+	for i, v := range vars[:p.Inputs()] {
+		values[i] = v[0]
+		if slices.ContainsFunc(v[1:], func(c interval.Interval) bool { return c != interval.Interval{} }) {
+			moving[i] = v
+		}
+	}
+	series := func(s slot) interval.Series {
+		if moving[s] != nil {
+			return moving[s]
+		}
+		return interval.Constant(values[s], order)
+	}
+	for _, s := range p.tape {
+		if moving[s.a] == nil && moving[s.b] == nil {
+			values[s.out] = s.rule.enclose(values[s.a], values[s.b])
+		} else {
+			moving[s.out] = s.rule.series(series(s.a), series(s.b))
+		}
+	}
+	out := make([]interval.Series, len(p.outputs))
+	for i, s := range p.outputs {
+		out[i] = slices.Clone(series(s))
+	}
+	return out
+}
+
+// Func returns [Program.Series] as a function of one variable. It panics unless
+// p has one input and one output.
+func (p *Program) Func() interval.Func {
+	if p.Inputs() != 1 || p.Outputs() != 1 {
+		panic("formula: Func needs one input and one output")
+	}
+	return func(x interval.Series) interval.Series { return p.Series([]interval.Series{x})[0] }
+}
+
+// along returns the series of p's only output in variable i, on the box.
+func (p *Program) along(box Box, i, order int) interval.Series {
+	vars := make([]interval.Series, len(box))
+	for j, side := range box {
+		vars[j] = interval.Constant(side, order)
+	}
+	vars[i] = interval.Variable(box[i], order)
+	return p.Series(vars)[0]
+}
+
+// forget marks coefficients as ones that may not exist.
+func forget(coefficients []interval.Interval) {
+	for k := range coefficients {
+		coefficients[k] = interval.Entire()
+	}
+}

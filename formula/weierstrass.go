@@ -1,0 +1,135 @@
+package formula
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// A weierstrass is the function Σ_{j>=0} p^j cos(a^j π x).
+type weierstrass struct {
+	p, a    interval.Interval
+	integer uint64 // a if it is an integer, else 0
+}
+
+func bindWeierstrass(parameters []*Expr) (rule, error) {
+	p, errP := Constant(parameters[0])
+	a, errA := Constant(parameters[1])
+	if errP != nil || errA != nil || p.Lo <= 0 || p.Hi >= 1 || a.Lo <= 0 {
+		return rule{}, errors.New("p and a must be constants with 0 < p < 1 and a > 0")
+	}
+	w := weierstrass{p: p, a: a}
+	if a.IsPoint() && a.Lo == math.Floor(a.Lo) && a.Lo < 0x1p64 {
+		w.integer = uint64(a.Lo)
+	}
+	return unary(w.enclose, w.series), nil
+}
+
+func (w weierstrass) enclose(x interval.Interval) interval.Interval {
+	return w.sum(w.p, interval.CosPi, x)
+}
+
+// series differentiates term by term. Coefficient k is
+//
+//	π^k/k! * Σ (p a^k)^j cos(a^j π x + kπ/2)
+//
+// if p a^k < 1, for the sum then converges uniformly.
+func (w weierstrass) series(x interval.Series) interval.Series {
+	outer := interval.Constant(w.enclose(x[0]), x.Order())
+	ratio, scale := w.p, interval.Point(1)
+	for k := 1; k < len(x); k++ {
+		if ratio = ratio.Mul(w.a); ratio.Hi >= 1 {
+			forget(outer[k:])
+			break
+		}
+		// The derivatives of cos are -sin, -cos, sin, cos, and so on.
+		scale = scale.Mul(interval.Pi()).Div(interval.Point(float64(k)))
+		wave := interval.CosPi
+		if k%2 == 1 {
+			scale, wave = scale.Neg(), interval.SinPi
+		}
+		outer[k] = scale.Mul(w.sum(ratio, wave, x[0]))
+	}
+	return x.Compose(outer)
+}
+
+// sum encloses Σ r^j wave(a^j x), for 0 <= r < 1 and a wave of period 2 and
+// amplitude 1. The terms from any n on add up to at most r^n/(1-r). It stops
+// when that is negligible, or when a^j x is uncertain by a whole period for good.
+func (w weierstrass) sum(r interval.Interval, wave func(interval.Interval) interval.Interval, x interval.Interval) interval.Interval {
+	const (
+		negligible = 0x1p-56
+		maxTerms   = 1 << 16
+		period     = 2
+	)
+	var sum interval.Interval
+	var exact turn
+	weight, gap := interval.Point(1), interval.SubDown(1, r.Hi)
+	phase, spread := x, x.Width()
+	reduce := w.integer != 0 && x.IsFinite()
+	if reduce {
+		exact = newTurn(x.Lo)
+	}
+	for n := 0; n < maxTerms && weight.Hi > negligible && (spread < period || w.a.Hi < 1); n++ {
+		if reduce {
+			// a^n x lies in a^n x.Lo + [0, a^n width], and the first part counts modulo 2.
+			phase = exact.enclose().Add(interval.Interval{Hi: spread})
+			sum = sum.Add(weight.Mul(wave(phase)))
+			exact.multiply(w.integer)
+			spread = interval.MulUp(spread, w.a.Hi)
+		} else {
+			sum = sum.Add(weight.Mul(wave(phase)))
+			phase = phase.Mul(w.a)
+			spread = phase.Width()
+		}
+		weight = weight.Mul(r)
+	}
+	return sum.Widen(interval.DivUp(weight.Hi, gap))
+}
+
+// A turn is a number modulo 2 in fixed point, with the units in the top bit of
+// words[0]. It has room for the 1074 fraction bits of any float64, and the
+// product with an integer needs no more, so the phases of an integer a are
+// exact however large a^j is.
+type turn struct {
+	words    [17]uint64
+	length   int // the later words are 0
+	negative bool
+}
+
+func newTurn(x float64) turn {
+	t := turn{negative: x < 0}
+	// Each line is exact: it scales by a power of 2 or drops leading bits.
+	x = math.Abs(x)
+	rest := math.Ldexp(x-float64(2*math.Floor(x/2)), 63)
+	for ; rest != 0; t.length++ {
+		word := math.Floor(rest)
+		t.words[t.length] = uint64(word)
+		rest = math.Ldexp(rest-word, 64)
+	}
+	return t
+}
+
+func (t *turn) multiply(a uint64) {
+	var carry uint64
+	for i := t.length - 1; i >= 0; i-- {
+		high, low := bits.Mul64(t.words[i], a)
+		t.words[i], carry = bits.Add64(low, carry, 0)
+		carry += high
+	}
+}
+
+func (t *turn) enclose() interval.Interval {
+	const dropped = 64 - 53
+	top := t.words[0] >> dropped
+	x := interval.Point(float64(top))
+	if t.length > 1 || top<<dropped != t.words[0] {
+		x.Hi++
+	}
+	if t.negative {
+		x = x.Neg()
+	}
+	return x.Ldexp(dropped - 63)
+}
