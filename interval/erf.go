@@ -14,8 +14,7 @@ const (
 	erfLimit = 28
 )
 
-// erfSeries is erf(x)/x in z = -x². Its terms fall by z/3 or faster at first, and
-// by z/(k+1) or faster from term k.
+// erfSeries is erf(x)/x in z = -x². Its terms fall by z or faster.
 var erfSeries = newPowerSeries(0.26, 1, func(k int) ball {
 	return twoOverSqrtPi.mul(inverseFactorial(k)).mul(inverseOdd(k))
 })
