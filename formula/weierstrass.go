@@ -64,7 +64,8 @@ func (w weierstrass) sum(r interval.Interval, wave func(interval.Interval) inter
 		maxTerms   = 1 << 16
 		period     = 2
 	)
-	var sum interval.Interval
+	// Each addition costs a rounding of the total, so small terms have their own.
+	var large, small interval.Interval
 	var exact turn
 	weight, gap := interval.Point(1), interval.SubDown(1, r.Hi)
 	phase, spread := x, x.Width()
@@ -76,17 +77,22 @@ func (w weierstrass) sum(r interval.Interval, wave func(interval.Interval) inter
 		if reduce {
 			// a^n x lies in a^n x.Lo + [0, a^n width], and the first part counts modulo 2.
 			phase = exact.enclose().Add(interval.Interval{Hi: spread})
-			sum = sum.Add(weight.Mul(wave(phase)))
+		}
+		if term := weight.Mul(wave(phase)); weight.Hi > 0x1p-6 {
+			large = large.Add(term)
+		} else {
+			small = small.Add(term)
+		}
+		if reduce {
 			exact.multiply(w.integer)
 			spread = interval.MulUp(spread, w.a.Hi)
 		} else {
-			sum = sum.Add(weight.Mul(wave(phase)))
 			phase = phase.Mul(w.a)
 			spread = phase.Width()
 		}
 		weight = weight.Mul(r)
 	}
-	return sum.Widen(interval.DivUp(weight.Hi, gap))
+	return large.Add(small.Widen(interval.DivUp(weight.Hi, gap)))
 }
 
 // A turn is a number modulo 2 in fixed point, with the units in the top bit of

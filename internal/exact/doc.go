@@ -1,0 +1,3 @@
+// Package exact evaluates things slowly and plainly, in exact or high-precision
+// arithmetic, for tests to compare against.
+package exact
