@@ -2,11 +2,10 @@ package interval
 
 // Each method here expands its function over s[0] and composes that with s.
 
-// cycle returns n Taylor coefficients of a function with the given value and
-// slope that equals its own second derivative.
-func cycle(n int, value, slope Interval) Series {
+// exponential returns n Taylor coefficients of e^x where it has the given value.
+func exponential(n int, value Interval) Series {
 	c := make(Series, n)
-	copy(c, Series{value, slope})
+	copy(c, Series{value, value})
 	for k := 2; k < n; k++ {
 		c[k] = c[k-2].over(k * (k - 1))
 	}
@@ -27,10 +26,7 @@ func (s Series) oscillate(f, df func(Interval) Interval, sign, curvature Interva
 }
 
 // Exp returns the series of e^g.
-func (s Series) Exp() Series {
-	y := Exp(s[0])
-	return s.Compose(cycle(len(s), y, y))
-}
+func (s Series) Exp() Series { return s.Compose(exponential(len(s), Exp(s[0]))) }
 
 // Expm1 returns the series of e^g - 1.
 func (s Series) Expm1() Series { return s.Exp().withValue(Expm1(s[0])) }

@@ -40,8 +40,7 @@ func (s Series) Pow(t Series) Series {
 		}
 		return s.power(t[0], s[0].Relu(), func(x Interval) Interval { return Pow(x, t[0]) })
 	}
-	value := Pow(s[0], t[0])
-	return s.Log().Mul(t).Compose(cycle(len(s), value, value))
+	return s.Log().Mul(t).Compose(exponential(len(s), Pow(s[0], t[0])))
 }
 
 // power returns the series of g^p for a constant p. The function pow encloses
