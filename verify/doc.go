@@ -1,0 +1,18 @@
+// Package verify checks a model file against its claim, and trusts nothing from the code
+// that built it.
+//
+// [File] and [Bytes] do this:
+//
+//  1. They decode the file twice, with the importer and with onnx-go, and require the
+//     same weights from both, bit for bit.
+//  2. They choose inputs in the box: corners, a grid, breakpoints with their float
+//     neighbours, random points, and the results of a local search for the worst.
+//  3. They run onnx-go's weights on those inputs in gorgonia, and the importer's in
+//     [network.Network.Evaluate].
+//  4. They compare every output with a rigorous enclosure of the target, and the two
+//     runs with each other.
+//
+// A refutation is certain, and comes with the input that shows it. The verdict [Tested]
+// is not a proof: it says that no violation was found. The inputs are the same on every
+// machine and for any number of cores.
+package verify

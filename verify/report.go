@@ -1,0 +1,51 @@
+package verify
+
+import "github.com/relu2onnx/relu2onnx/network"
+
+// Verdict is the outcome of the independent check.
+type Verdict string
+
+// The verdicts.
+const (
+	Tested  Verdict = "tested"  // no violation was found, and no proof was finished
+	Refuted Verdict = "refuted" // an input breaks the statement
+)
+
+// Source says on whose word a bound stands.
+type Source string
+
+// The sources of bounds.
+const (
+	FromConstruction Source = "construction" // a builder has just proved it
+	FromFile         Source = "file"         // the file states it, and it is unconfirmed
+)
+
+// Report is what a check found.
+type Report struct {
+	Network *network.Network // as the importer read it
+	Statement
+
+	Verdict Verdict
+	// Reason says what was violated, or why no proof was finished.
+	Reason string
+	// Inputs is the number of inputs that each runtime ran.
+	Inputs int
+	// ObservedError is a rigorous lower bound on the largest distance from an output to
+	// the target, in a runtime or in [network.Network.Evaluate]. It is +Inf if an output
+	// was not finite.
+	ObservedError float64
+	// WorstInput is where ObservedError occurred.
+	WorstInput []float64
+	Runtimes   []Run
+}
+
+// Run is how one runtime fared.
+type Run struct {
+	Name    string
+	Version string // empty if it is not known
+	// ObservedError is [Report.ObservedError] for this runtime alone.
+	ObservedError float64
+	// Distance is the largest distance from its outputs to those of
+	// [network.Network.Evaluate], rounded down.
+	Distance float64
+}

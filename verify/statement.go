@@ -1,0 +1,136 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Options replace parts of a file's claim. A field's zero value keeps that part; a file
+// with no claim needs all three.
+type Options struct {
+	// Target has one formula for each output.
+	Target []*formula.Expr
+	// Domain has one side for each input, or one unnamed side for all. Unnamed sides take
+	// the claim's names, or else [formula.DefaultNames].
+	Domain formula.Domain
+	// Eps is the tolerance to check, in place of the claim's bound.
+	Eps float64
+}
+
+// Statement is what a check is about: a claim after [Options] have replaced parts of it.
+type Statement struct {
+	Variables []string
+	Box       formula.Box
+	Target    []string
+	Eps       float64
+
+	// These are the bounds of [claim.Claim], or nil where they do not apply.
+	Bound, ApproximationBound, RoundingBound *float64
+	// BoundSource is empty if none of them applies.
+	BoundSource Source
+}
+
+// Stated returns what a file's claim states.
+func Stated(c *claim.Claim) Statement {
+	return Statement{
+		Variables: c.Variables, Box: c.Box, Target: c.Target, Eps: c.Eps,
+		Bound: new(c.Bound), ApproximationBound: new(c.ApproximationBound), RoundingBound: new(c.RoundingBound),
+		BoundSource: FromFile,
+	}
+}
+
+// dropAccuracy withdraws the bounds that speak of the target. The rounding bound does not.
+func (s *Statement) dropAccuracy() { s.Bound, s.ApproximationBound = nil, nil }
+
+// resolve applies the options to a claim, which may be nil. The target that it returns is
+// proved to be defined on the statement's box.
+func (o Options) resolve(ctx context.Context, n *network.Network, c *claim.Claim) (Statement, claim.Target, error) {
+	var s Statement
+	switch {
+	case !(o.Eps >= 0 && o.Eps <= math.MaxFloat64):
+		return s, nil, fmt.Errorf("eps is %v, and must be positive and finite", o.Eps)
+	case c != nil:
+		s = Stated(c)
+	case len(o.Target) == 0 || o.Domain.Len() == 0 || o.Eps == 0:
+		return s, nil, errors.New("the file has no claim: give a target, a domain and eps")
+	}
+	target, err := s.replaceTarget(o, n)
+	if err != nil {
+		return s, nil, err
+	}
+	if err := s.replaceBox(ctx, o.Domain, target, n.Type()); err != nil {
+		return s, nil, err
+	}
+	if o.Eps != 0 {
+		if s.Eps = o.Eps; s.Bound != nil && *s.Bound > s.Eps {
+			s.dropAccuracy()
+		}
+	}
+	return s, target, nil
+}
+
+// replaceTarget settles the variables and the formulas, which together fix the function.
+func (s *Statement) replaceTarget(o Options, n *network.Network) (*formula.Program, error) {
+	if d := o.Domain; d.Len() != 0 && d.Len() != n.Inputs() && (d.Len() != 1 || d.Named()) {
+		return nil, fmt.Errorf("the network reads %d inputs but the domain gives %d: give one range for each, or one unnamed range for all", n.Inputs(), d.Len())
+	}
+	switch {
+	case o.Domain.Named() && !slices.Equal(s.Variables, o.Domain.Names()):
+		s.Variables = o.Domain.Names()
+		s.dropAccuracy()
+	case s.Variables == nil:
+		s.Variables = formula.DefaultNames(n.Inputs())
+	}
+	stated := make([]*formula.Expr, len(s.Target))
+	for i, text := range s.Target {
+		var err error
+		if stated[i], err = formula.Parse(text); err != nil {
+			return nil, fmt.Errorf("the claim's target: %w", err)
+		}
+	}
+	if len(o.Target) == 0 {
+		return formula.Compile(s.Variables, stated...)
+	}
+	if len(o.Target) != n.Outputs() {
+		return nil, fmt.Errorf("%d targets were given but the network has %d: give one for each output", len(o.Target), n.Outputs())
+	}
+	target, err := formula.Compile(s.Variables, o.Target...)
+	if err != nil || slices.EqualFunc(stated, o.Target, (*formula.Expr).Equal) {
+		return target, err
+	}
+	s.dropAccuracy()
+	s.Target = make([]string, len(o.Target))
+	for i, e := range o.Target {
+		s.Target[i] = e.String()
+	}
+	return target, nil
+}
+
+// replaceBox settles the box. Every bound holds on a part of the claim's box, and none beyond it.
+func (s *Statement) replaceBox(ctx context.Context, d formula.Domain, target *formula.Program, t network.Type) error {
+	if d.Len() == 0 {
+		return target.Check(ctx, s.Box, formula.Defined)
+	}
+	d, err := formula.NewDomain(slices.Repeat(d.Sides(), target.Inputs()/d.Len())...)
+	if err != nil {
+		return err
+	}
+	box, err := d.Box(target, t.Bits())
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(s.Box, box, interval.Interval.Encloses) {
+		s.dropAccuracy()
+		s.RoundingBound, s.BoundSource = nil, ""
+	}
+	s.Box = box
+	return nil
+}

@@ -1,0 +1,84 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// ErrRuntime marks an error of a runtime or of its decoder, on a file that is valid.
+var ErrRuntime = errors.New("a runtime failed")
+
+// maxDimensions limits inputs plus outputs, since a check holds thousands of each at once.
+const maxDimensions = 1 << 13
+
+// File is [Bytes] for the file at path. Its errors name the file.
+func File(ctx context.Context, path string, options Options) (*Report, error) {
+	data, err := importer.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	report, err := Bytes(ctx, data, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return report, nil
+}
+
+// Bytes checks an ONNX file against its claim, or against the options that replace parts
+// of it. A refutation is a verdict; an error means that there is none.
+func Bytes(ctx context.Context, data []byte, options Options) (*Report, error) {
+	progress.Start(ctx, "decoding", 0)
+	model, err := importer.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	n := model.Network
+	if n.Inputs()+n.Outputs() > maxDimensions {
+		return nil, fmt.Errorf("the network has %d inputs and %d outputs, and at most %d in all can be checked", n.Inputs(), n.Outputs(), maxDimensions)
+	}
+	statement, target, err := options.resolve(ctx, n, model.Claim)
+	if err != nil {
+		return nil, err
+	}
+	space, err := newSpace(n.Type(), statement.Variables, statement.Box)
+	if err != nil {
+		return nil, err
+	}
+	second, err := confirmWeights(data, n)
+	if err != nil {
+		return nil, err
+	}
+
+	probes, err := searcher{n, target, space, effortFor(n, statement.Target)}.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	x := make([]float64, 0, len(probes)*n.Inputs())
+	for _, p := range probes {
+		x = append(x, p.x...)
+	}
+	y, err := Gorgonia(ctx, second, x)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Network: n, Statement: statement}
+	report.judge(probes, options.Eps != 0, outputs{"gorgonia", gorgoniaVersion(), y})
+	return report, nil
+}
+
+// confirmWeights returns the network that onnx-go finds in data, which must equal n.
+func confirmWeights(data []byte, n *network.Network) (*network.Network, error) {
+	second, err := decodeAgain(data, n.Type())
+	if err != nil {
+		return nil, fmt.Errorf("%w: onnx-go cannot decode the file: %w", ErrRuntime, err)
+	}
+	if !second.Equal(n) {
+		return nil, fmt.Errorf("%w: onnx-go and the importer find different weights in the file", ErrRuntime)
+	}
+	return second, nil
+}
