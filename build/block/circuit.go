@@ -1,0 +1,123 @@
+package block
+
+import (
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Circuit is a ReLU network under construction: neurons that may read any
+// earlier neuron. It is not safe for concurrent use.
+type Circuit struct {
+	dtype       network.Type
+	unitWeights bool
+	inputs      int
+	neurons     []*neuron // the inputs first; each reads only earlier ones
+	floor       int
+}
+
+// neuron is an input, or the relu of a row as it will be stored.
+type neuron struct {
+	id, level int
+	row       row
+	reach     interval.Interval // encloses the ideal, the stored and the run value
+}
+
+// Options say how a circuit stores its weights.
+type Options struct {
+	Type network.Type
+
+	// UnitWeights keeps every weight and bias within [-1, 1] (Proposition 3.4).
+	// Each row is divided by a power of two, and the outputs are doubled back.
+	UnitWeights bool
+}
+
+// NewCircuit returns an empty circuit and its inputs, one for each side of the box.
+func NewCircuit(box []interval.Interval, options Options) (*Circuit, []Signal) {
+	c := &Circuit{dtype: options.Type, unitWeights: options.UnitWeights, inputs: len(box)}
+	inputs := make([]Signal, len(box))
+	for i, side := range box {
+		n := &neuron{id: i, reach: side}
+		c.neurons = append(c.neurons, n)
+		inputs[i] = Signal{terms: []term{{n, interval.Point(1)}}, bounds: side}
+	}
+	return c, inputs
+}
+
+// Type returns the type in which the circuit's weights are stored.
+func (c *Circuit) Type() network.Type { return c.dtype }
+
+// NotBefore places the neurons that follow in the given layer or a later one,
+// until the next call. Neurons otherwise go as early as they can, so this is how
+// blocks are made to run one after another. It affects no guarantee.
+func (c *Circuit) NotBefore(level int) { c.floor = level }
+
+// Relu adds a neuron and returns relu(s). As relu is 1-Lipschitz, the error stays,
+// and the drift grows by the row's own.
+func (c *Circuit) Relu(s Signal) Signal {
+	t, own := c.addNeuron(s, rounds)
+	return Signal{terms: []term{t}, bounds: s.bounds.Relu(), err: s.err, drift: s.drift.plus(1, own)}
+}
+
+// Store returns s as a form in at most one neuron, which makes it cheap to carry
+// through layers and to read many times.
+func (c *Circuit) Store(s Signal) Signal {
+	if len(s.terms) == 0 {
+		return s
+	}
+	// The bias stays outside the neuron, where it costs neither a weight nor a digit.
+	bias := s.bias
+	s.bias, s.bounds = interval.Interval{}, s.bounds.Sub(bias)
+	if len(s.terms) == 1 {
+		if n := s.terms[0].neuron; n.reach.Lo >= 0 {
+			return s.Plus(bias)
+		}
+	}
+	if s.bounds.Hi <= 0 {
+		return c.Relu(s.Neg()).Neg().Plus(bias)
+	}
+	// The ideal s + offset is never negative, so relu passes it unchanged.
+	offset := -shortBelow(min(s.bounds.Lo, 0))
+	return c.Relu(s.Shift(offset)).Shift(-offset).Plus(bias)
+}
+
+// addNeuron stores relu(s). It returns the term that equals it, and the drift
+// that this row adds to what reaches it.
+func (c *Circuit) addNeuron(s Signal, a arithmetic) (term, drift) {
+	// relu(s) = 2^e relu(s/2^e), in the ideal circuit and in every other.
+	unit := math.Ldexp(1, c.excess(s))
+	if unit != 1 {
+		s = s.Scale(1 / unit)
+	}
+	// A sum that relu will erase need only keep its sign, and rounding does that.
+	r, own := c.storeRow(s, max(s.Reach().Hi, 0), a)
+	n := &neuron{
+		id:    len(c.neurons),
+		level: max(s.Level()+1, c.floor),
+		row:   r,
+		reach: s.Reach().Widen(own.run).Relu(),
+	}
+	c.neurons = append(c.neurons, n)
+	return term{n, interval.Point(unit)}, drift{}.plus(unit, own)
+}
+
+// excess returns the least e for which the circuit may store s/2^e.
+func (c *Circuit) excess(s Signal) int {
+	if !c.unitWeights {
+		return 0
+	}
+	largest := math.Abs(s.bias.Mid())
+	for _, t := range s.terms {
+		largest = max(largest, math.Abs(t.coefficient.Mid()))
+	}
+	return network.ShrinkExponent(min(largest, 0x1p1023)) // storeRow refuses what is larger
+}
+
+// shortBelow returns a number just below or at x with so few digits that small
+// sums and products of such numbers are exact in either type.
+func shortBelow(x float64) float64 {
+	const digits = 12
+	fraction, e := math.Frexp(x)
+	return math.Ldexp(math.Floor(math.Ldexp(fraction, digits)), e-digits)
+}

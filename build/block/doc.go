@@ -1,0 +1,36 @@
+// Package block is the calculus in which every builder proves its bound, and the
+// blocks that the builders share.
+//
+// A builder wires a [Circuit] out of [Signal] values. A signal is an affine form
+// in the circuit's neurons, so affine maps fuse into the next layer for free,
+// and it carries a guarantee that every operation keeps true. [Problem.Solve]
+// lays the circuit out as layers and turns the outputs' guarantees into a claim.
+//
+// # The guarantee
+//
+// For an input in the box, a signal has four values:
+//
+//	target  the mathematical quantity that it stands for
+//	ideal   its form on the circuit with real coefficients, such as 1/3 or pi
+//	stored  its form on the circuit with weights rounded to the type
+//	run     its form on that circuit as any admissible runtime computes it
+//
+// and its guarantee says
+//
+//	ideal lies in Range
+//	|ideal - target|  <= Error
+//	|stored - ideal|  <= drift.stored
+//	|run - ideal|     <= drift.run
+//
+// So a network's approximation bound is Error + drift.stored, and its rounding
+// bound drift.run + drift.stored. Lemmas only ever speak of the ideal circuit.
+// Storing and running it both amount to a small disturbance of each row, which
+// is bounded on the row as stored and reaches the output through the ideal
+// circuit's Lipschitz constants.
+//
+// # What a builder vouches for
+//
+// Sums, [Circuit.Relu], [Circuit.Store] and [Hinges] derive their guarantees
+// unaided. A builder adds knowledge of its own in just three ways, and proves it
+// in a comment there: [Signal.Narrow], [Signal.Retarget] and [Apply].
+package block

@@ -1,0 +1,84 @@
+package block
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// ErrOverflow reports a circuit with a weight or a value that its type cannot hold.
+var ErrOverflow = errors.New("a weight or an intermediate value would overflow")
+
+// Proved is a network with its bounds, each the largest over its outputs.
+type Proved struct {
+	Network *network.Network
+
+	// Ideal bounds the distance from the target to the network with real weights.
+	Ideal float64
+	// Approximation bounds that to the network as stored, in exact arithmetic.
+	Approximation float64
+	// Rounding bounds the distance from there to what a runtime computes.
+	Rounding float64
+}
+
+// Total bounds the distance from the target to what a runtime computes.
+func (p Proved) Total() float64 { return interval.AddUp(p.Approximation, p.Rounding) }
+
+// Finish returns the network that computes the outputs. The circuit stays usable,
+// so a builder may wire several candidates and finish each.
+func (c *Circuit) Finish(outputs ...Signal) (Proved, error) {
+	var p Proved
+	rows := make([]row, len(outputs))
+	for i, s := range outputs {
+		s = c.amplify(s)
+		var own drift
+		rows[i], own = c.storeRow(s, s.Reach().Mag(), rounds)
+		d := s.drift.plus(1, own)
+		p.Ideal = max(p.Ideal, s.err)
+		p.Approximation = max(p.Approximation, interval.AddUp(s.err, d.stored))
+		p.Rounding = max(p.Rounding, interval.AddUp(d.run, d.stored))
+	}
+	stages := c.stages(rows)
+	overflows := math.IsInf(p.Total(), 0) || slices.ContainsFunc(rows, func(r row) bool { return r.overflows })
+	for _, stage := range stages {
+		overflows = overflows || slices.ContainsFunc(stage, func(n *neuron) bool { return n.row.overflows })
+	}
+	if overflows {
+		return Proved{}, ErrOverflow
+	}
+	var err error
+	p.Network, err = network.New(c.dtype, c.layers(stages, rows)...)
+	return p, err
+}
+
+// amplify returns s as a form whose weights the circuit may store (Lemma 3.8).
+// It is relu(s) - relu(-s), each part stored small and then doubled back.
+func (c *Circuit) amplify(s Signal) Signal {
+	doublings := c.excess(s)
+	if doublings == 0 {
+		return s
+	}
+	if s.bounds.Lo >= 0 {
+		return c.double(c.Relu(s.Scale(math.Ldexp(1, -doublings))), doublings)
+	}
+	identity := Lemma{Range: s.bounds, Error: s.err, Lipschitz: []float64{1}}
+	return Apply(identity, func(in ...Signal) Signal {
+		small := in[0].Scale(math.Ldexp(1, -doublings))
+		return c.double(c.Relu(small), doublings).Sub(c.double(c.Relu(small.Neg()), doublings))
+	}, s)
+}
+
+// double returns 2^times v for a neuron v, by adding two copies of it again and
+// again. If v is normal, the copies are equal and every sum is exact. If not, the
+// result and 2^times v both lie in [0, 2^times tiny], as rounding is monotone, and
+// the underflow charged on the first copies covers that.
+func (c *Circuit) double(v Signal, times int) Signal {
+	twin := Hinge{}
+	for range times {
+		v = c.hinges(v, exact, []Hinge{twin, twin}).Combine(1, 1)
+	}
+	return c.hinges(v, exact, []Hinge{twin}).Combine(1)
+}

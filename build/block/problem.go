@@ -1,0 +1,98 @@
+package block
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// headroom is how far a claim's bound lies above what was proved, so that an
+// independent proof can finish.
+const headroom = 1.02
+
+// Problem is a target on a box, to be met within Eps by a network of one type.
+type Problem struct {
+	Options
+	Eps       float64
+	Variables []string
+	Box       formula.Box // rounded outward to the type
+	Targets   []*formula.Expr
+	Program   *formula.Program // the targets, shown to meet the requirement on Box
+}
+
+// NewProblem checks eps and the targets, and rounds the domain to the type.
+func NewProblem(ctx context.Context, options Options, eps float64, domain formula.Domain,
+	requirement formula.Requirement, targets ...*formula.Expr,
+) (*Problem, error) {
+	if !options.Type.Valid() {
+		return nil, fmt.Errorf("unknown type %v: use float32 or float64", options.Type)
+	}
+	if !(eps > 0) || math.IsInf(eps, 0) {
+		return nil, fmt.Errorf("eps is %v: give a positive, finite tolerance such as 1e-4", eps)
+	}
+	program, err := formula.Compile(domain.Names(), targets...)
+	if err != nil {
+		return nil, err
+	}
+	box, err := domain.Box(program, options.Type.Bits())
+	if err != nil {
+		return nil, err
+	}
+	if err := program.Check(ctx, box, requirement); err != nil {
+		return nil, err
+	}
+	return &Problem{options, eps, domain.Names(), box, targets, program}, nil
+}
+
+// Wiring adds a construction to a circuit and returns one signal for each of the
+// problem's targets. It aims to keep their Error within the tolerance, and does its
+// best where it cannot: only the guarantees decide what is claimed.
+type Wiring func(c *Circuit, inputs []Signal, tolerance float64) ([]Signal, error)
+
+// Limit returns the largest total error that a claim can cover within Eps. It
+// stays below the float Eps, which may lie just above the decimal that was meant.
+func (p *Problem) Limit() float64 { return interval.DivDown(math.Nextafter(p.Eps, 0), headroom) }
+
+// Solve wires the construction at tighter tolerances until its error leaves room
+// for its rounding, which is known only once it is built.
+func (p *Problem) Solve(ctx context.Context, wire Wiring) (*Result, error) {
+	s := search{problem: p, wire: wire, best: math.Inf(1)}
+	proved, err := s.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.Claim(proved), nil
+}
+
+// Try wires the construction once, on a circuit of its own.
+func (p *Problem) Try(wire Wiring, tolerance float64) (Proved, error) {
+	c, inputs := NewCircuit(p.Box, p.Options)
+	outputs, err := wire(c, inputs, tolerance)
+	if err != nil {
+		return Proved{}, err
+	}
+	return c.Finish(outputs...)
+}
+
+// Claim returns a network for the problem together with its claim, which is valid
+// if the network's total error is within [Problem.Limit].
+func (p *Problem) Claim(proved Proved) *Result {
+	targets := make([]string, len(p.Targets))
+	for i, target := range p.Targets {
+		targets[i] = target.String()
+	}
+	return &Result{Network: proved.Network, Claim: &claim.Claim{
+		Variables:          p.Variables,
+		Box:                p.Box,
+		Target:             targets,
+		Type:               p.Type,
+		Eps:                p.Eps,
+		Bound:              interval.MulUp(proved.Total(), headroom),
+		ApproximationBound: proved.Approximation,
+		RoundingBound:      proved.Rounding,
+	}}
+}

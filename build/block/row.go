@@ -1,0 +1,71 @@
+package block
+
+import (
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// row is an affine form as the file will hold it. No weight is zero or subnormal.
+type row struct {
+	weights []weight
+	bias    float64
+
+	// overflows says that a weight or a sum is too large, so that no bound holds.
+	overflows bool
+}
+
+type weight struct {
+	source *neuron
+	value  float64
+}
+
+// arithmetic says what a row's products and sums are known to do.
+type arithmetic bool
+
+const (
+	rounds arithmetic = false
+	exact  arithmetic = true // by a lemma, but for underflow
+)
+
+// storeRow rounds the form s to the circuit's type. It returns the row and the
+// distance from its value to that of s, both read on the same neuron values.
+// Only results of size at most result need to be accurate.
+func (c *Circuit) storeRow(s Signal, result float64, a arithmetic) (row, drift) {
+	// |stored - ideal| <= |bias - ideal bias| + sum |w - ideal w| |neuron|.
+	r := row{weights: make([]weight, 0, len(s.terms))}
+	var own drift
+	r.bias, own.stored = c.nearest(s.bias)
+	for _, t := range s.terms {
+		w, miss := c.nearest(t.coefficient)
+		own.stored = addProduct(own.stored, miss, t.neuron.reach.Mag())
+		if w != 0 {
+			r.weights = append(r.weights, weight{t.neuron, w})
+		}
+	}
+	tally := network.NewTally(c.dtype, r.bias)
+	for _, w := range r.weights {
+		tally.Add(w.value, w.source.reach)
+	}
+	rounding := tally.Underflow()
+	if a == rounds {
+		rounding = tally.Rounding(interval.AddUp(result, own.stored))
+	}
+	own.run = interval.AddUp(own.stored, rounding)
+	r.overflows = tally.Overflows() || math.IsInf(own.run, 0)
+	return r, own
+}
+
+// nearest returns a zero or normal value of the type near the number that x
+// encloses, and a bound on their distance, which is infinite if there is none.
+func (c *Circuit) nearest(x interval.Interval) (value, miss float64) {
+	value = c.dtype.Round(x.Mid())
+	if math.Abs(value) < c.dtype.Tiny() {
+		value = 0
+	}
+	if math.IsInf(value, 0) || c.unitWeights && math.Abs(value) > 1 {
+		return 0, math.Inf(1)
+	}
+	return value, x.Shift(-value).Mag()
+}

@@ -1,0 +1,154 @@
+package block
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Signal is an affine form in the neurons of one circuit, with the guarantee that
+// the package comment describes. Signals are immutable. The zero Signal is the
+// constant 0.
+type Signal struct {
+	terms  []term            // by ascending neuron
+	bias   interval.Interval // encloses the ideal bias
+	bounds interval.Interval
+	err    float64
+	drift  drift
+}
+
+type term struct {
+	neuron      *neuron
+	coefficient interval.Interval // encloses the ideal coefficient
+}
+
+// drift bounds how far the stored and the run value lie from the ideal one.
+// The second includes the first.
+type drift struct{ stored, run float64 }
+
+// plus returns d + factor*e, for a factor that is not negative.
+func (d drift) plus(factor float64, e drift) drift {
+	return drift{addProduct(d.stored, factor, e.stored), addProduct(d.run, factor, e.run)}
+}
+
+// addProduct returns an upper bound on a + b*c.
+func addProduct(a, b, c float64) float64 { return interval.AddUp(a, interval.MulUp(b, c)) }
+
+// Constant returns a real number that c encloses, as a signal without error.
+func Constant(c interval.Interval) Signal { return Signal{bias: c, bounds: c} }
+
+// unbounded returns a signal of which nothing is known. Finish refuses it.
+func unbounded() Signal { return Signal{bounds: interval.Entire(), err: math.Inf(1)} }
+
+// Range encloses the ideal value.
+func (s Signal) Range() interval.Interval { return s.bounds }
+
+// Error bounds the distance from the ideal value to the target.
+func (s Signal) Error() float64 { return s.err }
+
+// Noise bounds what rounding adds to the error, of the weights and at run time.
+func (s Signal) Noise() float64 { return addProduct(s.drift.run, 2, s.drift.stored) }
+
+// Reach encloses the ideal, the stored and the run value.
+func (s Signal) Reach() interval.Interval { return s.bounds.Widen(s.drift.run) }
+
+// Terms returns how many neurons the form reads: each row that uses the signal
+// has that many weights.
+func (s Signal) Terms() int { return len(s.terms) }
+
+// Level returns the layer after which the signal is available; 0 for an input.
+func (s Signal) Level() int {
+	level := 0
+	for _, t := range s.terms {
+		level = max(level, t.neuron.level)
+	}
+	return level
+}
+
+// Times returns c*s, for a real number that c encloses.
+func (s Signal) Times(c interval.Interval) Signal {
+	size := c.Mag()
+	if size == 0 {
+		return Signal{}
+	}
+	terms := make([]term, len(s.terms))
+	for i, t := range s.terms {
+		terms[i] = term{t.neuron, t.coefficient.Mul(c)}
+	}
+	return Signal{terms, s.bias.Mul(c), s.bounds.Mul(c), interval.MulUp(size, s.err), drift{}.plus(size, s.drift)}
+}
+
+// Plus returns s + c, for a real number that c encloses.
+func (s Signal) Plus(c interval.Interval) Signal {
+	s.bias, s.bounds = s.bias.Add(c), s.bounds.Add(c)
+	return s
+}
+
+// Scale returns c*s.
+func (s Signal) Scale(c float64) Signal { return s.Times(interval.Point(c)) }
+
+// Shift returns s + c.
+func (s Signal) Shift(c float64) Signal { return s.Plus(interval.Point(c)) }
+
+// Neg returns -s.
+func (s Signal) Neg() Signal { return s.Scale(-1) }
+
+// Add returns s + t.
+func (s Signal) Add(t Signal) Signal { return Sum(s, t) }
+
+// Sub returns s - t.
+func (s Signal) Sub(t Signal) Signal { return Sum(s, t.Neg()) }
+
+// Sum returns the sum of the signals. Ranges, errors and drifts add.
+func Sum(signals ...Signal) Signal {
+	var sum Signal
+	for _, s := range signals {
+		sum.terms = append(sum.terms, s.terms...)
+		sum.bias, sum.bounds = sum.bias.Add(s.bias), sum.bounds.Add(s.bounds)
+		sum.err, sum.drift = interval.AddUp(sum.err, s.err), sum.drift.plus(1, s.drift)
+	}
+	sum.terms = collect(sum.terms)
+	// Terms that cancel make the form's own range the tighter one.
+	own := sum.bias
+	for _, t := range sum.terms {
+		own = own.Add(t.coefficient.Mul(t.neuron.reach))
+	}
+	return sum.Narrow(own)
+}
+
+// collect sorts terms in place, adds up those of one neuron and drops exact zeros.
+func collect(terms []term) []term {
+	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.neuron.id, b.neuron.id) })
+	merged := terms[:0]
+	for _, t := range terms {
+		if last := len(merged) - 1; last >= 0 && merged[last].neuron == t.neuron {
+			merged[last].coefficient = merged[last].coefficient.Add(t.coefficient)
+		} else {
+			merged = append(merged, t)
+		}
+	}
+	return slices.DeleteFunc(merged, func(t term) bool { return t.coefficient.Mag() == 0 })
+}
+
+// Narrow returns s with a tighter range. The caller vouches that the ideal value
+// lies in r. Narrow panics if that contradicts the range already proved, since
+// one of the two proofs is then wrong.
+func (s Signal) Narrow(r interval.Interval) Signal {
+	common, ok := s.bounds.Intersect(r)
+	if !ok {
+		panic(fmt.Sprintf("block: contradictory ranges %v and %v", s.bounds, r))
+	}
+	s.bounds = common
+	return s
+}
+
+// Retarget returns s standing for another target. The caller vouches that the
+// ideal value lies within err of it. With err = 0 the target becomes the ideal
+// value itself, which is always true.
+func (s Signal) Retarget(err float64) Signal {
+	s.err = err
+	return s
+}

@@ -1,0 +1,50 @@
+package book
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// MaxKnots is the largest number of knots in a [Continuous] network.
+const MaxKnots = 100_000
+
+// Continuous is any continuous function of one variable, at a width of at most 9
+// (Theorem 3.1). It is a broken line whose knots crowd where the function bends.
+type Continuous struct {
+	Target *formula.Expr
+	Domain formula.Domain
+}
+
+// Build implements [block.Builder].
+func (b Continuous) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	const hingesPerLayer = 6 // beside two lanes for x and one for the sum
+	program, err := unary("continuous", b.Domain, b.Target)
+	if err != nil {
+		return nil, err
+	}
+	var line curve.Line
+	result, err := solve(ctx, t, eps, b.Domain, b.Target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+		line, err = curve.FitLine(ctx, program.Func(), x[0].Range(), curve.LineOptions{Tolerance: tolerance, MaxKnots: MaxKnots, Knots: t})
+		if err != nil {
+			return block.Signal{}, err
+		}
+		y := c.BrokenLine(x[0], line, hingesPerLayer)
+		return y.Retarget(interval.AddUp(y.Error(), line.Error)), nil
+	})
+	if errors.Is(err, curve.ErrTooManyKnots) {
+		return nil, fmt.Errorf("a broken line within %g of %v needs more than %d knots: raise eps, or use build", eps, b.Target, MaxKnots)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.Reference = &block.Reference{Name: "Theorem 3.1", Width: 9}
+	result.Notes = []string{fmt.Sprintf("a broken line of %d pieces", max(len(line.Points)-1, 1))}
+	return result, nil
+}

@@ -1,0 +1,60 @@
+package book
+
+import (
+	"context"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Cosine is cos(Frequency*x - Phase) on [-Radius, Radius], at a width of at most 9
+// (Theorem 3.2). Doubling the frequency adds three layers.
+type Cosine struct {
+	Frequency *formula.Expr // default 1
+	Phase     *formula.Expr // default 0
+	Radius    *formula.Expr // default 1
+}
+
+// Sine is sin(Frequency*x - Phase), a [Cosine] a quarter period later (Corollary 3.1).
+type Sine Cosine
+
+// Build implements [block.Builder].
+func (w Cosine) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	return w.build(ctx, t, eps, wave{"Theorem 3.2", formula.OpCos, 0})
+}
+
+// Build implements [block.Builder].
+func (w Sine) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	return Cosine(w).build(ctx, t, eps, wave{"Corollary 3.1", formula.OpSin, 0.5})
+}
+
+// wave is the function op(z) = cos(z - pi*lag).
+type wave struct {
+	source string
+	op     formula.Op
+	lag    float64
+}
+
+func (w Cosine) build(ctx context.Context, t network.Type, eps float64, kind wave) (*block.Result, error) {
+	var read parameters
+	frequency, phase := read.number("the frequency", w.Frequency, one), read.number("the phase", w.Phase, zero)
+	domain, radius, err := read.centred(w.Radius, 1)
+	if err != nil {
+		return nil, err
+	}
+	angle := times(frequency.expr, varX)
+	if !phase.expr.Equal(zero) {
+		angle = formula.Apply(formula.OpSub, angle, phase.expr)
+	}
+	rate, lag := frequency.value.Div(interval.Pi()), phase.value.Div(interval.Pi()).Shift(kind.lag)
+	result, err := solve(ctx, t, eps, domain, formula.Apply(kind.op, angle), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+		return c.CosPi(ctx, x[0].Times(rate).Plus(lag.Neg()), tolerance)
+	})
+	if err != nil {
+		return nil, err
+	}
+	result.Reference = reference(kind.source, cosineDepth(rate.Mid(), lag.Mid(), radius.Mid(), theoremEps(eps)), 9)
+	return result, nil
+}

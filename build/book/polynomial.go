@@ -1,0 +1,77 @@
+package book
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// MaxDegree is the largest degree of a [Polynomial].
+const MaxDegree = 2000
+
+// Polynomial is the sum of Coefficients[i] x^i on [-Radius, Radius], at a width of
+// at most 9 (Proposition 3.3).
+type Polynomial struct {
+	Coefficients []*formula.Expr
+	Radius       *formula.Expr // default 1
+}
+
+// Build implements [block.Builder].
+func (p Polynomial) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	if n := len(p.Coefficients); n < 1 || n > MaxDegree+1 {
+		return nil, fmt.Errorf("the polynomial has %d coefficients: give 1 to %d, the constant first", n, MaxDegree+1)
+	}
+	var read parameters
+	coefficients := make([]interval.Interval, len(p.Coefficients))
+	for i, a := range p.Coefficients {
+		coefficients[i] = read.number(fmt.Sprintf("coefficient a%d", i), a, nil).value
+	}
+	domain, radius, err := read.centred(p.Radius, 1)
+	if err != nil {
+		return nil, err
+	}
+	result, err := solve(ctx, t, eps, domain, p.target(), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+		// In t = x/S no power exceeds 1, so no product is charged for a range it never has.
+		s := interval.Point(x[0].Range().Mag())
+		scaled := make([]interval.Interval, len(coefficients))
+		for i, a := range coefficients {
+			scaled[i] = a.Mul(interval.PowInt(s, i))
+		}
+		return c.Polynomial(x[0].Times(interval.Point(1).Div(s)), scaled, tolerance), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	result.Reference = reference("Proposition 3.3", polynomialDepth(coefficients, radius.Mid(), theoremEps(eps)), 9)
+	return result, nil
+}
+
+// target writes the polynomial out, without its zero terms.
+func (p Polynomial) target() *formula.Expr {
+	var sum *formula.Expr
+	for i, a := range p.Coefficients {
+		if a.Equal(zero) {
+			continue
+		}
+		join := formula.OpAdd
+		if sum != nil && a.Op() == formula.OpNeg {
+			join, a = formula.OpSub, a.Args()[0]
+		}
+		switch {
+		case i == 1:
+			a = times(a, varX)
+		case i > 1:
+			a = times(a, formula.Apply(formula.OpPow, varX, formula.Float(float64(i))))
+		}
+		if sum != nil {
+			a = formula.Apply(join, sum, a)
+		}
+		sum = a
+	}
+	return cmp.Or(sum, zero)
+}

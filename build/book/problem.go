@@ -1,0 +1,105 @@
+package book
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// wiring is a [block.Wiring] with one output.
+type wiring func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error)
+
+// solve returns the wiring's network, with weights of at most 1, and its claim.
+func solve(ctx context.Context, t network.Type, eps float64, domain formula.Domain, target *formula.Expr, wire wiring) (*block.Result, error) {
+	problem, err := block.NewProblem(ctx, block.Options{Type: t, UnitWeights: true}, eps, domain, formula.Continuous, target)
+	if err != nil {
+		return nil, err
+	}
+	return problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
+		y, err := wire(c, x, tolerance)
+		return []block.Signal{y}, err
+	})
+}
+
+var (
+	zero = formula.Float(0)
+	one  = formula.Float(1)
+	varX = formula.Var("x")
+)
+
+// parameter is a real parameter: its exact value, and an enclosure.
+type parameter struct {
+	expr  *formula.Expr
+	value interval.Interval
+}
+
+// parameters reads a construction's parameters and remembers the first fault.
+type parameters struct{ err error }
+
+// number reads a parameter. A nil fallback makes it required.
+func (p *parameters) number(name string, given, fallback *formula.Expr) parameter {
+	if given == nil {
+		given = fallback
+	}
+	if given == nil {
+		p.fail(fmt.Errorf("%s is missing: give a number", name))
+		return parameter{one, interval.Point(1)}
+	}
+	value, err := formula.Constant(given)
+	if err != nil {
+		p.fail(fmt.Errorf("%s: %w", name, err))
+	}
+	return parameter{given, value}
+}
+
+// positive reads a parameter that must be above 0.
+func (p *parameters) positive(name string, given, fallback *formula.Expr) parameter {
+	v := p.number(name, given, fallback)
+	if v.value.Lo <= 0 {
+		p.fail(fmt.Errorf("%s is %v: give a number above 0", name, v.expr))
+	}
+	return v
+}
+
+func (p *parameters) fail(err error) { p.err = cmp.Or(p.err, err) }
+
+// centred reads a radius S and returns the domain [-S, S]^dimensions, unless any
+// parameter was at fault.
+func (p *parameters) centred(radius *formula.Expr, dimensions int) (formula.Domain, interval.Interval, error) {
+	s := p.positive("the radius", radius, one)
+	if p.err != nil {
+		return formula.Domain{}, s.value, p.err
+	}
+	domain, err := cube(formula.Apply(formula.OpNeg, s.expr), s.expr, dimensions)
+	return domain, s.value, err
+}
+
+// cube returns the domain [lo, hi]^dimensions with the usual names.
+func cube(lo, hi *formula.Expr, dimensions int) (formula.Domain, error) {
+	sides := make([]formula.Side, dimensions)
+	for i, name := range formula.DefaultNames(dimensions) {
+		sides[i] = formula.Side{Name: name, Lo: lo, Hi: hi}
+	}
+	return formula.NewDomain(sides...)
+}
+
+// times returns a*b, leaving out a factor of 1 so that targets read as people write them.
+func times(a, b *formula.Expr) *formula.Expr {
+	if a.Equal(one) {
+		return b
+	}
+	return formula.Apply(formula.OpMul, a, b)
+}
+
+// unary compiles a formula of the one variable of a domain.
+func unary(construction string, domain formula.Domain, target *formula.Expr) (*formula.Program, error) {
+	if target == nil || domain.Len() != 1 {
+		return nil, fmt.Errorf("%s needs a formula of one variable and a domain with one side, such as x=0:1", construction)
+	}
+	return formula.Compile(domain.Names(), target)
+}

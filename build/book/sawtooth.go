@@ -1,0 +1,39 @@
+package book
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// MaxFolds is the largest number of folds in a [Sawtooth]. Each fold uses up one
+// digit of the input, so float64 has none left long before.
+const MaxFolds = 1000
+
+// Sawtooth is the hat function applied Folds times, on [0, 1] (Lemma 3.5). It has
+// 2^Folds linear pieces at width 3, and is exact but for underflow.
+type Sawtooth struct{ Folds int }
+
+// Build implements [block.Builder].
+func (s Sawtooth) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	if s.Folds < 1 || s.Folds > MaxFolds {
+		return nil, fmt.Errorf("the number of folds is %d: give 1 to %d", s.Folds, MaxFolds)
+	}
+	domain, err := cube(zero, one, 1)
+	if err != nil {
+		return nil, err
+	}
+	target := formula.Apply(formula.OpSawtooth, formula.Float(float64(s.Folds)), varX)
+	result, err := solve(ctx, t, eps, domain, target, func(c *block.Circuit, x []block.Signal, _ float64) (block.Signal, error) {
+		return c.Sawtooth(x[0], s.Folds), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Saw(s) has 11s-3 nonzeros, the joint 5 more, and Scale(4^(s+1)) has 18s+35.
+	result.Reference = &block.Reference{Name: "Lemma 3.5", Depth: 3*s.Folds + 7, Width: 3, Nonzeros: 29*s.Folds + 37, MaxWeight: 1}
+	return result, nil
+}

@@ -1,0 +1,99 @@
+package book
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// MaxLength is the longest interval on which [Smooth] and [Texture] are built.
+// Their depth grows in proportion to it.
+const MaxLength = 2000
+
+// Smooth is a very smooth function of one variable: one polynomial at a width of at
+// most 9 on an interval no longer than 2 (Lemma 3.7), and polynomials stitched
+// together at a width of at most 16 on a longer one (Lemma 3.10).
+//
+// The lemmas assume |f^(r)| <= r! for all r. Build does not rely on that: it proves
+// the polynomials' error, and refuses if the lemma's degree is not enough.
+type Smooth struct {
+	Target *formula.Expr
+	Domain formula.Domain
+}
+
+// Build implements [block.Builder].
+func (s Smooth) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	program, err := unary("smooth", s.Domain, s.Target)
+	if err != nil {
+		return nil, err
+	}
+	f := smoothFunction{target: s.Target, series: program.Func(), eps: eps}
+	result, err := solve(ctx, t, eps, s.Domain, s.Target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+		return f.wire(ctx, c, x[0], tolerance)
+	})
+	if err != nil {
+		return nil, err
+	}
+	result.Reference = f.reference
+	return result, nil
+}
+
+// smoothFunction wires Lemma 3.10 for one function.
+type smoothFunction struct {
+	target *formula.Expr
+	series interval.Func
+	eps    float64 // the accuracy that fixes the lemma's degree
+
+	reference *block.Reference // of the last wiring
+}
+
+// wire returns f(x) for an input x.
+func (f *smoothFunction) wire(ctx context.Context, c *block.Circuit, x block.Signal, tolerance float64) (block.Signal, error) {
+	// Rounding the box outward must not turn a length of 2 into one above it.
+	span := x.Range()
+	length := span.Width() - float64(4*c.Type().Roundoff()*span.Mag())
+	if length <= 2 {
+		y, depth, err := f.patch(ctx, c, x, f.eps, tolerance)
+		f.reference = reference("Lemma 3.7", depth, 9)
+		return y, err
+	}
+	if length > MaxLength {
+		return block.Signal{}, fmt.Errorf("the interval is %.4g long, and the limit is %d: shorten it, or use build", length, MaxLength)
+	}
+	knots := make([]float64, int(math.Ceil(length))+1)
+	for i := range knots {
+		knots[i] = c.Type().Round(math.FMA(span.Width(), float64(i)/float64(len(knots)-1), span.Lo))
+	}
+	knots[0], knots[len(knots)-1] = span.Lo, span.Hi
+	var depths []int
+	y, err := Stitch(ctx, c, x, knots, tolerance, func(z block.Signal, tolerance float64) (block.Signal, error) {
+		y, depth, err := f.patch(ctx, c, z, f.eps/3, tolerance)
+		depths = append(depths, depth)
+		return y, err
+	})
+	f.reference = reference("Lemma 3.10", stitchDepth(depths, span, theoremEps(f.eps)), 16)
+	return y, err
+}
+
+// patch returns f(z) from one polynomial, and the depth that the lemma allows for eps.
+func (f *smoothFunction) patch(ctx context.Context, c *block.Circuit, z block.Signal, eps, tolerance float64) (block.Signal, int, error) {
+	const most = 64 // float64 samples carry nothing beyond this degree
+	degree := smoothDegree(theoremEps(eps))
+	p, err := curve.FitPolynomial(ctx, f.series, z.Range(), min(degree, most), tolerance/2)
+	if err != nil {
+		return block.Signal{}, 0, err
+	}
+	if p.Error > max(eps/2, tolerance/2, p.Noise) {
+		return block.Signal{}, 0, fmt.Errorf("%v is not smooth enough on %v: at the lemma's degree %d the proved error is %.2g, above %.2g; use book continuous, or build",
+			f.target, z.Range(), degree, p.Error, max(eps, tolerance)/2)
+	}
+	y := c.Fitted(z, p, tolerance)
+	y = y.Narrow(interval.RangeOn(f.series, z.Range(), 4).Widen(y.Error()))
+	return y, smoothDepth(p.Coefficients, theoremEps(eps)) + shiftDepth(p.Centre, p.Radius), nil
+}

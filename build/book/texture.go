@@ -1,0 +1,60 @@
+package book
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Texture is cos(Frequency*Warp)*Envelope on [-Radius, Radius], where Warp and
+// Envelope are formulas in x that [Smooth] accepts. Its width is at most 32, and 18
+// for a radius of at most 1. The depth grows only with the frequency's logarithm.
+type Texture struct {
+	Frequency *formula.Expr // default 1
+	Warp      *formula.Expr // default x
+	Envelope  *formula.Expr // default 1
+	Radius    *formula.Expr // default 1
+}
+
+// Build implements [block.Builder].
+func (b Texture) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	var read parameters
+	frequency := read.positive("the frequency", b.Frequency, one)
+	domain, radius, err := read.centred(b.Radius, 1)
+	if err != nil {
+		return nil, err
+	}
+	warp, envelope := &smoothFunction{target: cmp.Or(b.Warp, varX)}, &smoothFunction{target: cmp.Or(b.Envelope, one)}
+	for _, f := range []*smoothFunction{warp, envelope} {
+		program, err := unary("texture", domain, f.target)
+		if err != nil {
+			return nil, err
+		}
+		f.series = program.Func()
+	}
+	warp.eps, envelope.eps = eps/4/max(1, frequency.value.Hi), eps/5
+	target := formula.Apply(formula.OpMul, formula.Apply(formula.OpCos, times(frequency.expr, warp.target)), envelope.target)
+	result, err := solve(ctx, t, eps, domain, target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+		// Amplitude, phase, cosine and product each get a quarter of the tolerance.
+		amplitude, err := envelope.wire(ctx, c, x[0], tolerance/5)
+		if err != nil {
+			return block.Signal{}, err
+		}
+		share := tolerance / 4 / max(1, amplitude.Range().Mag())
+		phase, err := warp.wire(ctx, c, x[0], share/max(1, frequency.value.Hi))
+		if err != nil {
+			return block.Signal{}, err
+		}
+		wave, err := c.CosPi(ctx, phase.Times(frequency.value.Div(interval.Pi())), share)
+		return c.Multiply(c.Store(wave), c.Store(amplitude), tolerance/4), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	result.Reference = textureReference(warp.reference.Depth, envelope.reference.Depth, frequency.value.Mid(), radius.Mid(), eps)
+	return result, nil
+}

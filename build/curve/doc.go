@@ -1,0 +1,13 @@
+// Package curve approximates a function of one variable by a polynomial or by a
+// broken line, and proves the error.
+//
+// Samples choose the approximation and so affect only its size. The error always
+// comes from Taylor enclosures of the difference over the whole interval.
+package curve
+
+import "github.com/relu2onnx/relu2onnx/interval"
+
+// Value returns the middle of f's enclosure at x, which is the same on every machine.
+func Value(f interval.Func, x float64) float64 {
+	return f(interval.Variable(interval.Point(x), 0))[0].Mid()
+}
