@@ -11,8 +11,8 @@ import (
 // MaxBSplineDegree is the highest degree of bspline.
 const MaxBSplineDegree = 100
 
-func bindBSpline(parameters []*Expr) (rule, error) {
-	m, err := integerParameter("degree", parameters[0], MaxBSplineDegree)
+func bindBSpline(parameters []parameter) (rule, error) {
+	m, err := parameters[0].integer("degree", MaxBSplineDegree)
 	return unary(
 		func(x interval.Interval) interval.Interval { return BSpline(m, x) },
 		func(x interval.Series) interval.Series { return BSplineSeries(m, x) },

@@ -138,7 +138,11 @@ func (c *compiler) choose(e *Expr, key signature, args []slot) (step, error) {
 			s.rule = integerPower(n)
 		}
 	case def.bind != nil:
-		r, err := def.bind(e.args[:last])
+		parameters := make([]parameter, last)
+		for i := range parameters {
+			parameters[i] = parameter{e.args[i], c.p.initial[args[i]]}
+		}
+		r, err := def.bind(parameters)
 		return step{rule: &r, a: s.b, b: s.b}, err
 	}
 	return s, nil

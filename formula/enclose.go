@@ -69,7 +69,7 @@ func (p *Program) validate(box Box, outputs int) error {
 // load returns slots that hold the constants and the box. The caller puts them
 // back in p.scratch.
 func (p *Program) load(box Box) *[]interval.Interval {
-	values := p.scratch.Get().(*[]interval.Interval) //nolint:errcheck,forcetypeassert // scratch holds nothing else.
+	values := p.scratch.Get().(*[]interval.Interval) //nolint:forcetypeassert // scratch holds nothing else.
 	copy(*values, box[:p.Inputs()])
 	return values
 }

@@ -8,7 +8,7 @@ import (
 
 // Number returns a formula whose value is exactly r. Literals have no sign and
 // are decimal, so the result may be a negation or a quotient, such as -1/3 or
-// 1/2^60; [Expr.Rat] recovers r from any of these.
+// 1/2^60; [Expr.Rat] recovers r from any of these, within its limit of size.
 func Number(r *big.Rat) *Expr {
 	signed := func(e *Expr) *Expr {
 		if r.Sign() < 0 {

@@ -79,3 +79,13 @@ func lookup(name string) (Op, bool) {
 	op, ok := reserved[name]
 	return op, ok
 }
+
+var reserved = func() map[string]Op {
+	names := make(map[string]Op)
+	for op := range opCount {
+		if op.isFunction() || op == OpPi || op == OpE {
+			names[op.String()] = op
+		}
+	}
+	return names
+}()

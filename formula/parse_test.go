@@ -138,9 +138,10 @@ func TestRandomFormulasRoundTripWithNoSpareParentheses(t *testing.T) {
 		text := e.String()
 		var open []int
 		for i, r := range text {
-			if r == '(' {
+			switch r {
+			case '(':
 				open = append(open, i)
-			} else if r == ')' {
+			case ')':
 				start := open[len(open)-1]
 				open = open[:len(open)-1]
 				if bare, err := formula.Parse(text[:start] + text[start+1:i] + text[i+1:]); err == nil && bare.Equal(e) {

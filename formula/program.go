@@ -120,7 +120,7 @@ func (p *Program) part(s slot) *Program {
 	if !ok {
 		part, _ = p.parts.LoadOrStore(s, p.recompile(p.exprs[s]))
 	}
-	return part.(*Program) //nolint:errcheck,forcetypeassert // parts holds nothing else.
+	return part.(*Program) //nolint:forcetypeassert // parts holds nothing else.
 }
 
 // recompile returns the program for a formula made of p's own sub-formulas.

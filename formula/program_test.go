@@ -45,6 +45,15 @@ func TestCompileRefuses(t *testing.T) {
 	}
 }
 
+func TestNestedParametersAreCompiledOnce(t *testing.T) {
+	const depth = 200
+	text := strings.Repeat("weierstrass(0.01,", depth) + "2" + strings.Repeat(",0)", depth)
+	got, err := formula.Constant(formula.MustParse(text))
+	if err != nil || math.Abs(got.Mid()-1/0.99) > 1e-14 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestBadBoxes(t *testing.T) {
 	p, good := compile(t, "x", "x=0:1")
 	for _, box := range []formula.Box{nil, {{}, {}}, {{Lo: 1, Hi: 0}}, {{Lo: math.NaN()}}, {{Hi: math.Inf(1)}}} {

@@ -79,9 +79,9 @@ func (p *Program) search(ctx context.Context, box Box) (interval.Interval, error
 // queue always hold a point where it is least, so their least floor is one.
 func (o objective) minimum(ctx context.Context, box Box) (float64, error) {
 	const (
-		tolerance = 0x1p-17
-		work      = 1 << 14
-		minSplits = 16
+		tolerance  = 0x1p-17
+		work       = 1 << 14
+		someSplits = 16 // are made even past that work, unless the formula is huge
 	)
 	sample := func(cell Box, at func(interval.Interval) float64) interval.Interval {
 		return interval.Point(o.signed(o.f.value(pointOf(cell, at))).Mid())
@@ -94,7 +94,8 @@ func (o objective) minimum(ctx context.Context, box Box) (float64, error) {
 		seen = seen.Hull(sample(face, interval.Interval.Mid))
 	}
 	add(box, candidate{floor: interval.Entire().Lo})
-	for range minSplits + work/o.f.cost() {
+	splits := max(work/o.f.cost(), min(someSplits, someSplits*work/o.f.cost()))
+	for range splits {
 		if err := ctx.Err(); err != nil {
 			return queue[0].floor, err
 		}
@@ -128,7 +129,7 @@ func (c candidates) Less(i, j int) bool {
 }
 
 func (c *candidates) Push(x any) {
-	*c = append(*c, x.(candidate)) //nolint:errcheck,forcetypeassert // only candidates are pushed.
+	*c = append(*c, x.(candidate)) //nolint:forcetypeassert // only candidates are pushed.
 }
 
 func (c *candidates) Pop() any {

@@ -1,7 +1,6 @@
 package formula
 
 import (
-	"fmt"
 	"math/big"
 	"slices"
 )
@@ -76,13 +75,4 @@ func smallInt(r *big.Rat) (int, bool) {
 		return 0, false
 	}
 	return int(r.Num().Int64()), true
-}
-
-// integerParameter returns the value of e, which must be an integer from 1 to limit.
-func integerParameter(what string, e *Expr, limit int) (int, error) {
-	n, ok := smallInt(e.rat)
-	if !ok || n < 1 || n > limit {
-		return 0, fmt.Errorf("the %s must be a constant integer from 1 to %d", what, limit)
-	}
-	return n, nil
 }

@@ -12,8 +12,8 @@ const maxFolds = 1_000_000
 // from 2^s*x to the nearest even integer, and elsewhere it is 0.
 type sawtooth int
 
-func bindSawtooth(parameters []*Expr) (rule, error) {
-	folds, err := integerParameter("number of folds", parameters[0], maxFolds)
+func bindSawtooth(parameters []parameter) (rule, error) {
+	folds, err := parameters[0].integer("number of folds", maxFolds)
 	s := sawtooth(folds)
 	return unary(s.enclose, s.series), err
 }

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -14,17 +15,28 @@ type definition struct {
 	rule     rule
 	// bind makes the rule of a function whose arguments, but for the last, are
 	// constant parameters.
-	bind func(parameters []*Expr) (rule, error)
+	bind func(parameters []parameter) (rule, error)
 }
 
-// table defines every Op. It is filled by init because binding a parameter
-// compiles it, which reads the table.
-var table [opCount]definition
+// A parameter is an argument that should be constant. If it is, value encloses it.
+type parameter struct {
+	expr  *Expr
+	value interval.Interval
+}
 
-// reserved holds the functions and constants by name.
-var reserved = make(map[string]Op)
+// integer returns the parameter, which must be an integer from 1 to limit.
+func (p parameter) integer(what string, limit int) (int, error) {
+	n, ok := smallInt(p.expr.rat)
+	if !ok || n < 1 || n > limit {
+		return 0, fmt.Errorf("the %s must be a constant integer from 1 to %d", what, limit)
+	}
+	return n, nil
+}
 
-func init() {
+// table defines every Op.
+var table = definitions()
+
+func definitions() [opCount]definition {
 	type (
 		I = interval.Interval
 		S = interval.Series
@@ -39,7 +51,7 @@ func init() {
 		return r.only("the argument must be in [-1,1]", func(a, _ I) bool { return a.Mag() <= 1 }).cutTo(-1, 1)
 	}
 
-	table = [opCount]definition{
+	return [opCount]definition{
 		OpVar:    {name: "variable"},
 		OpNumber: {name: "number"},
 		OpPi:     {name: "pi"},
@@ -92,11 +104,6 @@ func init() {
 		OpSawtooth:    {name: "sawtooth", arity: 2, bind: bindSawtooth},
 		OpBSpline:     {name: "bspline", arity: 2, bind: bindBSpline},
 		OpWeierstrass: {name: "weierstrass", arity: 3, bind: bindWeierstrass},
-	}
-	for op := range opCount {
-		if op.isFunction() || op == OpPi || op == OpE {
-			reserved[op.String()] = op
-		}
 	}
 }
 

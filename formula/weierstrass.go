@@ -14,10 +14,9 @@ type weierstrass struct {
 	integer uint64 // a if it is an integer, else 0
 }
 
-func bindWeierstrass(parameters []*Expr) (rule, error) {
-	p, errP := Constant(parameters[0])
-	a, errA := Constant(parameters[1])
-	if errP != nil || errA != nil || p.Lo <= 0 || p.Hi >= 1 || a.Lo <= 0 {
+func bindWeierstrass(parameters []parameter) (rule, error) {
+	p, a := parameters[0].value, parameters[1].value
+	if !parameters[0].expr.constant || !parameters[1].expr.constant || p.Lo <= 0 || p.Hi >= 1 || a.Lo <= 0 {
 		return rule{}, errors.New("p and a must be constants with 0 < p < 1 and a > 0")
 	}
 	w := weierstrass{p: p, a: a}
