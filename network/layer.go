@@ -79,8 +79,10 @@ func emptyLayer(inputs, rows, nonzeros int) Layer {
 
 func (l *Layer) addTerm(input int, weight float64) {
 	if weight != 0 {
-		// An index beyond int32 stays out of range, for New to report.
-		l.columns = append(l.columns, int32(max(-1, min(input, math.MaxInt32))))
+		if input != int(int32(input)) {
+			input = -1 // for New to report
+		}
+		l.columns = append(l.columns, int32(input))
 		l.weights = append(l.weights, weight)
 	}
 }
