@@ -31,7 +31,7 @@ type Claim struct {
 	// input in the box that Type can hold.
 	RoundingBound float64
 
-	// Clamped says that the network clamps its inputs to the box.
+	// Clamped says that the network itself clips its inputs to the box.
 	Clamped bool
 }
 

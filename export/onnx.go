@@ -57,7 +57,7 @@ func Marshal(n *network.Network, c *claim.Claim) ([]byte, error) {
 	}
 	if size > onnxpb.MaxSize {
 		return nil, fmt.Errorf("export: the file would take %.3g GB, beyond the 2 GB that ONNX allows: build a smaller network",
-			float64(size)/(1<<30))
+			float64(size)/1e9)
 	}
 	model.Graph = graph(n)
 	return proto.MarshalOptions{Deterministic: true}.Marshal(model)

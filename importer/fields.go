@@ -13,8 +13,8 @@ import (
 func checkFields(m protoreflect.Message) error {
 	if unknown := m.GetUnknown(); len(unknown) > 0 {
 		number, _, _ := protowire.ConsumeTag(unknown)
-		return fmt.Errorf("field %d of a %s message is damaged, or is a feature that a plain chain does not use: export the model again without it",
-			number, m.Descriptor().Name())
+		return fmt.Errorf("%s field %d is damaged, or is a feature that a plain chain does not use: export the model again without it",
+			m.Descriptor().Name(), number)
 	}
 	fields := m.Descriptor().Fields()
 	for i := range fields.Len() {

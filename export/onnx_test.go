@@ -1,0 +1,167 @@
+package export_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/pytest"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+var shapes = [][]int{{1, 1}, {3, 2}, {1, 4, 1}, {2, 5, 1, 3}, {3, 3, 3, 3}}
+
+func absolute(t *testing.T, dtype network.Type) (*network.Network, *claim.Claim) {
+	n := networktest.New(t, dtype,
+		network.Dense(1, []float64{1, -1}, []float64{0, 0}),
+		network.Dense(2, []float64{1, 1}, []float64{0}))
+	return n, &claim.Claim{
+		Variables: []string{"x"}, Box: formula.Box{{Lo: -1, Hi: 1}}, Target: []string{"abs(x)"},
+		Type: dtype, Eps: 1e-4, Bound: 1e-6, RoundingBound: 5e-7,
+	}
+}
+
+func marshal(t testing.TB, n *network.Network, c *claim.Claim) []byte {
+	t.Helper()
+	data, err := export.Marshal(n, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func decode(t testing.TB, data []byte) *importer.Model {
+	t.Helper()
+	m, err := importer.Decode(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got the error %v, want one with %q", err, want)
+	}
+}
+
+func TestGoldenBytes(t *testing.T) {
+	for dtype, want := range map[network.Type]string{
+		network.Float32: "b464ee8b1745fd678a98aff06249d78f2345d22ba2a28588e06639e9e4a2affe",
+		network.Float64: "d1a0604e6231c0593c0a22f55c1f768714fd25f031b3cec8b2a5aa9b6159abd0",
+	} {
+		n, c := absolute(t, dtype)
+		if got := fmt.Sprintf("%x", sha256.Sum256(marshal(t, n, c))); got != want {
+			t.Errorf("the %v file has the SHA-256 %s, want %s", dtype, got, want)
+		}
+	}
+}
+
+func TestWeightsSurviveBitForBit(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, dtype := range networktest.Types {
+		edges := []float64{0, dtype.Max(), -dtype.Tiny(), dtype.Next(0, 1), dtype.Next(1, 2)}
+		draw := func() float64 {
+			if rng.IntN(2) == 0 {
+				return edges[rng.IntN(len(edges))]
+			}
+			return math.Ldexp(rng.Float64()-0.5, rng.IntN(200)-100)
+		}
+		for _, widths := range append(shapes, []int{200, 300, 1}, slices.Repeat([]int{2}, 10_001)) {
+			n := networktest.Random(t, dtype, draw, widths...)
+			data := marshal(t, n, nil)
+			if m := decode(t, data); !m.Network.Equal(n) || m.Claim != nil {
+				t.Errorf("%v, %+v: the network came back changed", dtype, n.Measures())
+			}
+			if size, estimate := int64(len(data)), export.Size(n); estimate < size || estimate > 3*size {
+				t.Errorf("%v, %+v: Size is %d for a file of %d bytes", dtype, n.Measures(), estimate, size)
+			}
+		}
+	}
+}
+
+func TestClaimAndHeaderSurvive(t *testing.T) {
+	n, c := absolute(t, network.Float64)
+	want := &importer.Model{Network: n, Claim: c, Input: "x", Output: "y", Opset: 13, IRVersion: 7, Producer: "relu2onnx"}
+	if got := decode(t, marshal(t, n, c)); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+// Sums of these eighths are exact in any order, so the outputs must be equal.
+func TestOnnxruntimeAgrees(t *testing.T) {
+	draw := networktest.Eighths(rand.New(rand.NewPCG(3, 4)))
+	var cases []pytest.Case
+	var want [][]float64
+	add := func(n *network.Network, c *claim.Claim) {
+		for _, batch := range []int{1, 33} {
+			x := networktest.Values(n.Type(), draw, batch*n.Inputs())
+			y, err := n.Evaluate(x)
+			if err != nil {
+				t.Fatal(err)
+			}
+			name := fmt.Sprintf("%v %+v batch %d", n.Type(), n.Measures(), batch)
+			cases, want = append(cases, pytest.Case{Name: name, Model: marshal(t, n, c), Inputs: x}), append(want, y)
+		}
+	}
+	for _, dtype := range networktest.Types {
+		add(absolute(t, dtype))
+		for _, widths := range shapes {
+			add(networktest.Random(t, dtype, draw, widths...), nil)
+		}
+	}
+	got := pytest.Run(t, cases...)
+	for i, c := range cases {
+		if !slices.Equal(got[i], want[i]) {
+			t.Errorf("%s: onnxruntime gives %v, want %v", c.Name, got[i], want[i])
+		}
+	}
+}
+
+func TestMarshalRefusesAWrongClaim(t *testing.T) {
+	n, c := absolute(t, network.Float32)
+	c.Type = network.Float64
+	_, err := export.Marshal(n, c)
+	wantError(t, err, "the network is float32")
+	c.Type, c.Bound = network.Float32, 1
+	_, err = export.Marshal(n, c)
+	wantError(t, err, "at most eps")
+}
+
+func TestMarshalRefusesMoreThan2GB(t *testing.T) {
+	for _, inputs := range []int{1 << 24, math.MaxInt} {
+		n := networktest.New(t, network.Float64, network.NewLayer(inputs, make([]network.Row, 16)...))
+		_, err := export.Marshal(n, nil)
+		wantError(t, err, "beyond the 2 GB")
+	}
+}
+
+func BenchmarkFile(b *testing.B) {
+	for _, size := range []struct{ depth, width int }{{1000, 9}, {10_000, 9}, {25, 500}} {
+		rng := rand.New(rand.NewPCG(5, 6))
+		n := networktest.Random(b, network.Float64, rng.Float64, slices.Repeat([]int{size.width}, size.depth+1)...)
+		data := marshal(b, n, nil)
+		run := func(name string, job func()) {
+			b.Run(fmt.Sprintf("%s/depth=%d/width=%d", name, size.depth, size.width), func(b *testing.B) {
+				b.SetBytes(int64(len(data)))
+				b.ReportAllocs()
+				for b.Loop() {
+					job()
+				}
+			})
+		}
+		run("Marshal", func() { marshal(b, n, nil) })
+		run("Decode", func() { decode(b, data) })
+	}
+}

@@ -1,0 +1,52 @@
+package export_test
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/export"
+)
+
+func TestWriteFilePermissions(t *testing.T) {
+	t.Chdir(t.TempDir())
+	defer syscall.Umask(syscall.Umask(0o027))
+	must(t, os.WriteFile("old", nil, 0o600))
+	for path, want := range map[string]fs.FileMode{"new": 0o640, "old": 0o600} {
+		must(t, export.WriteFile(path, []byte("data")))
+		info, err := os.Stat(path)
+		must(t, err)
+		if info.Mode() != want {
+			t.Errorf("the %s file has the mode %v, want %v", path, info.Mode(), want)
+		}
+	}
+}
+
+func TestWriteFileFollowsALink(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("file", []byte("old"), 0o600))
+	must(t, os.Symlink("file", "link"))
+	must(t, export.WriteFile("link", []byte("new")))
+	wantFile(t, "file", "new")
+}
+
+func TestWriteFileDoesNotReplaceAPipe(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, syscall.Mkfifo("pipe", 0o600))
+	wantError(t, export.WriteFile("pipe", nil), "not a regular file")
+}
+
+// A limit on file size stands for a disk that fills during the write.
+func TestFailedWriteLeavesTheOldFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("file", []byte("old"), 0o600))
+	var limit syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
+	err := export.WriteFile("file", make([]byte, 2<<20))
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	wantError(t, err, `cannot write "file": file too large`)
+	wantFile(t, "file", "old")
+	wantEntries(t, ".", 1)
+}

@@ -1,0 +1,61 @@
+package export_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/export"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantFile(t *testing.T, path, want string) {
+	t.Helper()
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("%s holds %.20q, %v, want %q", path, got, err, want)
+	}
+}
+
+func wantEntries(t *testing.T, folder string, want int) {
+	t.Helper()
+	if entries, err := os.ReadDir(folder); err != nil || len(entries) != want {
+		t.Errorf("the folder holds %v, %v, want %d entries", entries, err, want)
+	}
+}
+
+func TestWriteFileCreatesAndReplaces(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, export.CheckWritable("model.onnx"))
+	wantEntries(t, ".", 0)
+	for _, text := range []string{"the first", "second"} {
+		must(t, export.WriteFile("model.onnx", []byte(text)))
+		must(t, export.CheckWritable("model.onnx"))
+		wantFile(t, "model.onnx", text)
+		wantEntries(t, ".", 1)
+	}
+}
+
+func TestBadPathsAreRefused(t *testing.T) {
+	folder := t.TempDir()
+	locked := filepath.Join(folder, "locked")
+	must(t, os.WriteFile(locked, []byte("old"), 0o444))
+	for path, want := range map[string]string{
+		"":                                    "the name is empty",
+		folder:                                "it is a folder",
+		locked:                                "it is read-only",
+		filepath.Join(locked, "a"):            "cannot write",
+		filepath.Join(folder, "missing", "a"): "cannot write",
+		filepath.Join(folder, "missing") + string(filepath.Separator): "cannot write",
+	} {
+		wantError(t, export.CheckWritable(path), want)
+		wantError(t, export.WriteFile(path, []byte("new")), want)
+	}
+	wantFile(t, locked, "old")
+	wantEntries(t, folder, 1)
+}
