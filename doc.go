@@ -1,0 +1,18 @@
+// Package relu2onnx compiles mathematics to ReLU networks whose error is proved,
+// floating-point rounding included, and writes them as ONNX files that can be checked
+// again from the file alone.
+//
+// This package is the short way in. [Build] takes a builder, such as those of package
+// [github.com/relu2onnx/relu2onnx/build/book], and a tolerance. It chooses the
+// floating-point type, exports the network with its claim, imports it again, compares the
+// weights bit for bit, and runs them in gorgonia against the claim. [Write] does the same
+// and then writes the file:
+//
+//	cosine := book.Cosine{Frequency: formula.MustParse("10")}
+//	report, err := relu2onnx.Write(ctx, "cos.onnx", cosine, relu2onnx.Options{Eps: 1e-6})
+//
+// [Verify] checks a file, and [Load] reads one to evaluate it.
+//
+// A program that only builds and exports can import the builders and package export
+// directly. It then links neither gorgonia nor onnx-go.
+package relu2onnx
