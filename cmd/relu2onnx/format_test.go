@@ -1,0 +1,85 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/verify"
+)
+
+func TestRoundingIsDirected(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	values := []float64{1e-4, math.Nextafter(1e-4, 1), math.Nextafter(1e-4, 0), 9.991, 5e-324, 1e-320, 1e308}
+	for range 10000 {
+		values = append(values, math.Ldexp(1+random.Float64(), random.IntN(2000)-1000))
+	}
+	for _, x := range values {
+		down, _ := strconv.ParseFloat(roundedDown(x), 64)
+		up, _ := strconv.ParseFloat(roundedUp(x), 64)
+		if !(0.98*x <= down && down <= x && x <= up && up <= 1.02*x) {
+			t.Fatalf("%v is written as %s and %s", x, roundedDown(x), roundedUp(x))
+		}
+	}
+}
+
+func TestLargeCountRoundsUp(t *testing.T) {
+	for count, want := range map[string]string{
+		"4096": "4096", "1000000000000000": "1.00e+15", "1000000000000001": "1.01e+15", "9999999999999999": "1.00e+16",
+	} {
+		if n, _ := new(big.Int).SetString(count, 10); largeCount(n) != want {
+			t.Errorf("%s is written as %s, want %s", count, largeCount(n), want)
+		}
+	}
+}
+
+func TestStatusIsTheFirstThatApplies(t *testing.T) {
+	for _, failure := range []error{verify.ErrRuntime, relu2onnx.ErrSelfCheck} {
+		a := &app{stderr: io.Discard}
+		for i, step := range []struct {
+			do   func()
+			want status
+		}{
+			{func() { a.judge(verify.Tested, false) }, 0},
+			{func() { a.judge(verify.Tested, true) }, 3},
+			{func() { a.fail("", fmt.Errorf("wrapped: %w", failure)) }, 4},
+			{func() { a.fail("", io.EOF) }, 2},
+			{func() { a.judge(verify.Refuted, true) }, 1},
+			{func() { a.fail("", io.EOF) }, 1},
+		} {
+			if step.do(); a.status != step.want {
+				t.Errorf("step %d: the status is %d, want %d", i, a.status, step.want)
+			}
+		}
+	}
+}
+
+func TestProgressAppearsAfterASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		drawn := func(work time.Duration) string {
+			ctx, newest := progress.Watch(t.Context())
+			progress.Start(ctx, "working", 4).Add(1)
+			done := make(chan struct{})
+			time.AfterFunc(work, func() { close(done) })
+			var terminal bytes.Buffer
+			drawProgress(&terminal, newest, done)
+			return terminal.String()
+		}
+		if got := drawn(900 * time.Millisecond); got != "" {
+			t.Errorf("quick work drew %q", got)
+		}
+		if got := drawn(2 * time.Second); !strings.Contains(got, "working  25%") || !strings.HasSuffix(got, " \r") {
+			t.Errorf("slow work drew %q, want a bar that is then erased", got)
+		}
+	})
+}

@@ -1,0 +1,84 @@
+// Relu2onnx builds ReLU networks with proved error bounds, writes them as ONNX files and
+// verifies such files. Run "relu2onnx help" for the commands.
+//
+// Each command has a file of its own and a line in [app.root]. It reads flags, makes one
+// library call and prints a report.
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A later signal ends the process at once, in case it is stuck in a read. The delay
+	// lets a write that has begun finish.
+	context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, stop) })
+	os.Exit(int(run(ctx, os.Args[1:], os.Stdout, os.Stderr)))
+}
+
+// app is the state that all commands share.
+type app struct {
+	stdout, stderr io.Writer
+	json           bool   // --json
+	output         string // -o
+	status         status
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) status {
+	a := &app{stdout: stdout, stderr: stderr}
+	root := a.root()
+	root.SetArgs(protectFormulas(root, args))
+	if err := root.ExecuteContext(ctx); err != nil {
+		// A bad flag stops the parsing, perhaps before --json.
+		a.json = a.json || slices.Contains(args, "--json")
+		a.fail(a.output, err)
+	}
+	return a.status
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "relu2onnx",
+		Short: "Build ReLU networks with proved error bounds, as ONNX files",
+		Long: `relu2onnx builds ReLU networks whose error is proved, floating-point rounding
+included, and writes them as Gemm/Relu ONNX files. Each file carries its claim,
+so anyone can check it again from the file alone.
+
+Exit status: 0 success; 1 refuted, or runtimes disagree; 2 bad input or an
+impossible request; 3 only tested under --require-proof; 4 a runtime or the
+self-check failed; 130 interrupted.`,
+		Example: `  relu2onnx book cosine --frequency 10 --eps 1e-6 -o cos.onnx
+  relu2onnx verify cos.onnx
+  relu2onnx inspect cos.onnx`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		a.book(),
+		a.verify(),
+		a.inspect(),
+	)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	asGroup(root, "command", (*cobra.Command).Help)
+	refuseUnknownTopics(root)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

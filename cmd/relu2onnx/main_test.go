@@ -1,0 +1,129 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"relu2onnx": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:  "testdata",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "refuses": refuses, "spoil": spoil},
+	})
+}
+
+// exits STATUS ARGS... runs the command and requires that exit status.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("relu2onnx", args[1:]...)); ok {
+		got = exit.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("the exit status is %d, want %s", got, args[0])
+	}
+}
+
+// refuses TEXT ARGS... requires status 2 and no output but one line that holds the text.
+func refuses(ts *testscript.TestScript, _ bool, args []string) {
+	exits(ts, false, append([]string{"2"}, args[1:]...))
+	message := ts.ReadFile("stderr")
+	if ts.ReadFile("stdout") != "" || strings.Count(message, "\n") != 1 || !strings.HasPrefix(message, "relu2onnx: ") || !strings.Contains(message, args[0]) {
+		ts.Fatalf("want only one line, with %q", args[0])
+	}
+}
+
+// spoil HOW FROM TO copies a model with one fault.
+func spoil(ts *testscript.TestScript, _ bool, args []string) {
+	var model onnxpb.Model
+	ts.Check(proto.Unmarshal([]byte(ts.ReadFile(args[1])), &model))
+	graph := model.Graph
+	switch args[0] {
+	case "weight":
+		graph.Initializer[0].RawData[2] ^= 0x20
+	case "claim":
+		model.MetadataProps = nil
+	case "cycle":
+		graph.Node[1].Input[0] = graph.Node[2].Output[0]
+	case "shape":
+		slices.Reverse(graph.Initializer[0].Dims)
+	case "escape":
+		entry := model.MetadataProps[0]
+		entry.Value = new(strings.Replace(entry.GetValue(), "x^2", `x\u001b[2J\n^2`, 1))
+	}
+	data, err := proto.Marshal(&model)
+	ts.Check(err)
+	if args[0] == "length" {
+		data = data[:len(data)/2]
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[2]), data, 0o600))
+}
+
+func TestEveryConstructionRunsItsExample(t *testing.T) {
+	for _, c := range constructions {
+		name := strings.Fields(c.use)[0]
+		args := slices.Concat([]string{"book", name, "-o", filepath.Join(t.TempDir(), "out.onnx")}, strings.Fields(strings.ReplaceAll(c.example, "'", "")))
+		var output bytes.Buffer
+		if got := run(t.Context(), args, &output, &output); got != statusOK || !strings.Contains(output.String(), "tested") {
+			t.Errorf("%v: status %d\n%s", args, got, &output)
+		}
+	}
+}
+
+func TestReferenceListsEveryConstruction(t *testing.T) {
+	page, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range constructions {
+		_, line, found := strings.Cut(string(page), "| `"+c.use+"` |")
+		line, _, _ = strings.Cut(line, "\n")
+		if !found || slices.ContainsFunc(c.parameters, func(p parameter) bool { return !strings.Contains(line, "`--"+p.name+" ") }) {
+			t.Errorf("docs/commands.md lacks %s or one of its parameters", c.use)
+		}
+	}
+}
+
+func TestSignalsInterrupt(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a process cannot send these signals on Windows")
+	}
+	file := filepath.Join(t.TempDir(), "square.onnx")
+	if got := run(t.Context(), []string{"book", "square", "-o", file}, io.Discard, io.Discard); got != statusOK {
+		t.Fatalf("status %d", got)
+	}
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		cmd := exec.CommandContext(t.Context(), "relu2onnx", append([]string{"verify"}, slices.Repeat([]string{file}, 1000)...)...)
+		var stderr bytes.Buffer
+		cmd.Stderr = &stderr
+		stdout, err := cmd.StdoutPipe()
+		if err := errors.Join(err, cmd.Start()); err != nil {
+			t.Fatal(err)
+		}
+		// The first report shows that the handler is in place.
+		_, err = bufio.NewReader(stdout).ReadString('\n')
+		if err := errors.Join(err, cmd.Process.Signal(signal)); err != nil {
+			t.Fatal(err)
+		}
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != int(statusInterrupted) || stderr.String() != "relu2onnx: interrupted\n" {
+			t.Errorf("%v: got %v and %q", signal, err, &stderr)
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/verify"
+)
+
+// row is a line of a report for people.
+type row struct{ label, text string }
+
+// report prints what is known of a file, as JSON or for people; only the latter has the extra rows.
+func (a *app) report(file string, r *relu2onnx.Report, extra ...row) {
+	if a.json {
+		a.printJSON(newRecord(file, &r.Report))
+		return
+	}
+	rows := append(statementRows(r.Statement), sizeRows(r)...)
+	for _, note := range r.Notes {
+		rows = append(rows, row{"note", note})
+	}
+	rows = append(rows, extra...)
+	if r.Verdict != "" {
+		rows = append(rows, checkRows(&r.Report)...)
+	}
+	var text strings.Builder
+	text.WriteString(printable(file) + "\n")
+	for _, row := range rows {
+		fmt.Fprintf(&text, "  %-11s %s\n", row.label, printable(row.text))
+	}
+	a.print(text.String())
+}
+
+var sourceText = map[verify.Source]string{
+	verify.FromConstruction: "proved by construction",
+	verify.FromFile:         "as the file states",
+}
+
+func statementRows(s verify.Statement) []row {
+	if s.Target == nil {
+		return []row{{"claim", "none"}}
+	}
+	sides := make([]string, len(s.Box))
+	for i, side := range s.Box {
+		sides[i] = s.Variables[i] + "=" + exact(side.Lo) + ":" + exact(side.Hi)
+	}
+	rows := []row{
+		{"target", shortened(strings.Join(s.Target, "; "))},
+		{"box", shortened(strings.Join(sides, ","))},
+		{"eps", exact(s.Eps)},
+	}
+	switch {
+	case s.Bound != nil:
+		rows = append(rows, row{"bound", fmt.Sprintf("%s, %s (approximation %s, rounding %s)",
+			roundedUp(*s.Bound), sourceText[s.BoundSource], roundedUp(*s.ApproximationBound), roundedUp(*s.RoundingBound))})
+	case s.RoundingBound != nil:
+		rows = append(rows, row{"rounding", roundedUp(*s.RoundingBound) + ", " + sourceText[s.BoundSource]})
+	}
+	return rows
+}
+
+func sizeRows(r *relu2onnx.Report) []row {
+	m, stated := r.Network.Measures(), cmp.Or(r.Reference, &block.Reference{})
+	beside := func(measured string, reference float64) string {
+		if reference == 0 {
+			return measured
+		}
+		return fmt.Sprintf("%-8s (%s: %.12g)", measured, stated.Name, reference)
+	}
+	dtype := r.Network.Type().String()
+	if r.TypeChoice != "" {
+		dtype += " (auto: " + r.TypeChoice + ")"
+	}
+	return []row{
+		{"dtype", dtype},
+		{"depth", beside(strconv.Itoa(m.Depth), float64(stated.Depth))},
+		{"width", beside(strconv.Itoa(m.Width), float64(stated.Width))},
+		{"nonzeros", beside(strconv.Itoa(m.Nonzeros), float64(stated.Nonzeros))},
+		{"max weight", beside(exact(m.MaxWeight), stated.MaxWeight)},
+		{"relus", strconv.Itoa(m.Relus)},
+	}
+}
+
+func checkRows(r *verify.Report) []row {
+	rows := []row{{"observed", fmt.Sprintf("%s at %s, the worst of %d inputs",
+		roundedDown(r.ObservedError), r.Describe(r.WorstInput), r.Inputs)}}
+	for _, run := range r.Runtimes {
+		text := fmt.Sprintf("error %s, and %s from our own evaluator", roundedDown(run.ObservedError), roundedDown(run.Distance))
+		if r.RoundingBound == nil {
+			text += " (no rounding bound to hold that to)"
+		}
+		rows = append(rows, row{run.Name, text})
+	}
+	return append(rows, row{"verdict", string(r.Verdict) + ": " + r.Reason})
+}
