@@ -1,0 +1,112 @@
+// Package claimtest tests a network's claim with arithmetic that shares no code
+// with the proofs: the target and the stored weights in high precision, and
+// runtimes that use every freedom the claim allows them.
+package claimtest
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/exact"
+)
+
+// Observed holds the largest errors seen.
+type Observed struct{ Approximation, Rounding float64 }
+
+// Check fails the test unless the result's claim is valid and holds on a few dozen
+// inputs.
+func Check(t testing.TB, result *block.Result, rng *rand.Rand) Observed {
+	t.Helper()
+	return CheckAt(t, result, Inputs(result.Claim, 24, rng), rng)
+}
+
+// CheckAt is [Check] on the given inputs, which the network's type must hold.
+func CheckAt(t testing.TB, result *block.Result, inputs [][]float64, rng *rand.Rand) Observed {
+	t.Helper()
+	c, n := result.Claim, result.Network
+	if err := c.Validate(); err != nil {
+		t.Fatal(err)
+	}
+	if err := c.Fits(n); err != nil {
+		t.Fatal(err)
+	}
+	targets := make([]*formula.Expr, len(c.Target))
+	for i, text := range c.Target {
+		targets[i] = formula.MustParse(text)
+	}
+	var seen Observed
+	for _, x := range inputs {
+		stored := Exact(n, x)
+		for i, target := range targets {
+			want, err := exact.Formula(target, bind(c.Variables, x))
+			if err != nil {
+				t.Fatalf("%v at %v: %v", target, x, err)
+			}
+			// The reference itself is good to about 200 bits.
+			miss := distance(stored[i], want)
+			if size, _ := want.Float64(); miss > c.ApproximationBound+0x1p-190*max(1, math.Abs(size)) {
+				t.Fatalf("%v at %v: approximation error %g exceeds its bound %g", target, x, miss, c.ApproximationBound)
+			}
+			seen.Approximation = max(seen.Approximation, miss)
+		}
+		for _, runtime := range Runtimes() {
+			for i, y := range runtime.Run(n, x, rng) {
+				miss := math.Inf(1)
+				if !math.IsNaN(y) {
+					miss = distance(stored[i], big.NewFloat(y))
+				}
+				if miss > c.RoundingBound {
+					t.Fatalf("%v at %v in %+v: rounding error %g exceeds its bound %g", targets[i], x, runtime, miss, c.RoundingBound)
+				}
+				seen.Rounding = max(seen.Rounding, miss)
+			}
+		}
+	}
+	return seen
+}
+
+// Inputs returns points of the claim's box that its type holds. Their coordinates
+// favour the ends, short dyadic fractions (where sawtooths break), the neighbours of
+// those, and tiny numbers.
+func Inputs(c *claim.Claim, count int, rng *rand.Rand) [][]float64 {
+	points := make([][]float64, count)
+	for k := range points {
+		for _, side := range c.Box {
+			fraction := rng.Float64()
+			if k < 2 {
+				fraction = float64(k)
+			} else if rng.IntN(3) == 0 {
+				cells := 1 << rng.IntN(12)
+				fraction = float64(rng.IntN(cells+1)) / float64(cells)
+			}
+			x := c.Type.Round(side.Lo*(1-fraction) + side.Hi*fraction)
+			switch pick := rng.IntN(12); {
+			case k < 2:
+			case pick == 0:
+				x = c.Type.Next(x, rng.NormFloat64()*math.MaxFloat32)
+			case pick == 1:
+				x = c.Type.Round(rng.NormFloat64() * c.Type.Tiny())
+			}
+			points[k] = append(points[k], min(max(x, c.Type.RoundUp(side.Lo)), c.Type.RoundDown(side.Hi)))
+		}
+	}
+	return points
+}
+
+func bind(names []string, x []float64) map[string]*big.Float {
+	values := make(map[string]*big.Float, len(names))
+	for i, name := range names {
+		values[name] = newFloat(x[i])
+	}
+	return values
+}
+
+func distance(a, b *big.Float) float64 {
+	d, _ := newFloat(0).Sub(a, b).Float64()
+	return math.Abs(d)
+}
