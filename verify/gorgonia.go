@@ -10,13 +10,8 @@ import (
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// A batch is as large as it can be while one layer's values stay within batchValues.
-// It is never 1, which gorgonia treats as a case of its own.
-const (
-	batchValues = 1 << 19
-	minBatch    = 8
-	maxBatch    = 1024
-)
+// maxBatch is large enough to hide what it costs to start a graph.
+const maxBatch = 1024
 
 // Gorgonia runs a network on gorgonia's own operators. It takes and returns what
 // [network.Network.Evaluate] does, and its result does not depend on the batch or on the
@@ -35,7 +30,7 @@ func Gorgonia(ctx context.Context, n *network.Network, x []float64) ([]float64, 
 func runGorgonia[T network.Float](ctx context.Context, n *network.Network, x []float64) ([]float64, error) {
 	count := len(x) / n.Inputs()
 	// An even number of equal batches pads little and keeps two cores busy.
-	largest := min(max(batchValues/n.Measures().Width, minBatch), maxBatch)
+	largest := batchFor(n, maxBatch)
 	batches := 2 * (1 + max(0, count-1)/(2*largest))
 	batch := max((count+batches-1)/batches, minBatch)
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"gorgonia.org/gorgonia"
@@ -55,6 +56,9 @@ func newLayerGraph[T network.Float](s layerShape, batch int) (*layerGraph[T], er
 		}
 		if !collides(g) {
 			l.machine = gorgonia.NewTapeMachine(g)
+			// Its finalizer is only for CUDA, and would keep dropped graphs alive: with many
+			// shapes, they pile up faster than the collector can free them.
+			runtime.SetFinalizer(l.machine, nil)
 			return l, nil
 		}
 	}

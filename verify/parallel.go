@@ -6,7 +6,19 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/relu2onnx/relu2onnx/network"
 )
+
+const (
+	batchValues = 1 << 19 // what one layer should hold for a whole batch
+	minBatch    = 8       // never 1, which gorgonia treats as a case of its own
+)
+
+// batchFor returns how many inputs to run together: limit, or fewer if the network is wide.
+func batchFor(n *network.Network, limit int) int {
+	return min(max(batchValues/n.Measures().Width, minBatch), limit)
+}
 
 // inBatches cuts the indices below count into runs of the given size and shares them
 // among the cores. Each core calls newWorker once. The cuts do not depend on the number

@@ -59,7 +59,8 @@ func effortFor(n *network.Network, target []string) effort {
 		cost += 16 * int64(len(text))
 	}
 	inputs := int(min(max(1<<26/cost, 2048), 8192))
-	return effort{inputs, inputs / 2 / inputsPerRound, min(max(cost<<10, 1<<23), 1<<29)}
+	rounds := min(inputs/2/inputsPerRound, 2+int(1<<30/(cost*inputsPerRound)))
+	return effort{inputs, rounds, min(max(cost<<10, 1<<23), 1<<29)}
 }
 
 // searcher looks for the inputs at which a network is furthest from a target.
@@ -109,7 +110,8 @@ func (s searcher) measure(ctx context.Context, stage *progress.Stage, inputs [][
 		stage.Add(end - first)
 		return nil
 	}
-	return probes, inBatches(ctx, len(inputs), inputsPerRound/2, func() func(int, int) error { return work })
+	batch := batchFor(s.network, inputsPerRound/2)
+	return probes, inBatches(ctx, len(inputs), batch, func() func(int, int) error { return work })
 }
 
 // climber is one strand of the local search. Its reach is a fraction of each side.

@@ -114,7 +114,7 @@ func (w walk) descend(k int, from, to *line) bool {
 			this.switches = append(this.switches, i)
 		}
 	}
-	slices.SortStableFunc(this.switches, func(i, j int) int { return w.compareRoots(&this.lines[i], &this.lines[j]) })
+	slices.SortFunc(this.switches, func(i, j int) int { return w.compareRoots(&this.lines[i], &this.lines[j]) })
 	for _, i := range this.switches {
 		neuron := &this.lines[i]
 		if w.compareRoots(from, neuron) < 0 {
