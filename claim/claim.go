@@ -15,7 +15,8 @@ import (
 type Claim struct {
 	Variables []string     // the names of the inputs, in order
 	Box       formula.Box  // the range of each input
-	Target    []string     // one formula for each output
+	Target    []string     // one formula for each output, unless there is a Source
+	Source    *Source      // the model or table that is the target, or nil
 	Type      network.Type // the format in which the network is stored and run
 
 	// Eps is the tolerance that was asked for.
@@ -43,14 +44,21 @@ func (c *Claim) Validate() error {
 		return errors.New("claim: there must be at least one variable")
 	case len(c.Box) != len(c.Variables):
 		return fmt.Errorf("claim: the box has %d ranges for %d variables: give one for each", len(c.Box), len(c.Variables))
-	case len(c.Target) == 0:
+	case len(c.Target) == 0 && c.Source == nil:
 		return errors.New("claim: the target must have one formula for each output")
+	case len(c.Target) > 0 && c.Source != nil:
+		return errors.New("claim: the target must be either formulas or a source")
 	case !c.Type.Valid():
 		return errors.New("claim: dtype must be float32 or float64")
 	}
 	for i, side := range c.Box {
 		if !(-math.MaxFloat64 <= side.Lo && side.Lo <= side.Hi && side.Hi <= math.MaxFloat64) {
 			return fmt.Errorf("claim: the range %v of %q must be finite, with its lower end first", side, c.Variables[i])
+		}
+	}
+	if c.Source != nil {
+		if err := c.Source.validate(); err != nil {
+			return err
 		}
 	}
 	return c.validateBounds()
@@ -73,12 +81,12 @@ func (c *Claim) validateBounds() error {
 }
 
 // Fits reports whether the claim could be about n: their inputs, outputs and
-// type must agree.
+// type must agree. A source does not tell how many outputs it has.
 func (c *Claim) Fits(n *network.Network) error {
 	switch {
 	case len(c.Variables) != n.Inputs():
 		return fmt.Errorf("claim: it has %d variables but the network has %d inputs", len(c.Variables), n.Inputs())
-	case len(c.Target) != n.Outputs():
+	case c.Source == nil && len(c.Target) != n.Outputs():
 		return fmt.Errorf("claim: its target has %d formulas but the network has %d outputs", len(c.Target), n.Outputs())
 	case c.Type != n.Type():
 		return fmt.Errorf("claim: it is about %v but the network is %v", c.Type, n.Type())

@@ -21,16 +21,16 @@ const Version = 1
 // document is the JSON of a claim. The ends of the box are pointers because a
 // null would otherwise be read as 0.
 type document struct {
-	Version            int          `json:"version"`
-	Variables          []string     `json:"variables"`
-	Box                [][]*float64 `json:"box"`
-	Target             []string     `json:"target"`
-	Type               network.Type `json:"dtype"`
-	Eps                float64      `json:"eps"`
-	Bound              float64      `json:"bound"`
-	ApproximationBound float64      `json:"approximation_bound"`
-	RoundingBound      float64      `json:"rounding_bound"`
-	Clamped            bool         `json:"clamped"`
+	Version            int             `json:"version"`
+	Variables          []string        `json:"variables"`
+	Box                [][]*float64    `json:"box"`
+	Target             json.RawMessage `json:"target"`
+	Type               network.Type    `json:"dtype"`
+	Eps                float64         `json:"eps"`
+	Bound              float64         `json:"bound"`
+	ApproximationBound float64         `json:"approximation_bound"`
+	RoundingBound      float64         `json:"rounding_bound"`
+	Clamped            bool            `json:"clamped"`
 }
 
 var keys = []string{
@@ -48,14 +48,25 @@ func (c *Claim) MarshalJSON() ([]byte, error) {
 	for i, side := range c.Box {
 		box[i] = []*float64{&side.Lo, &side.Hi}
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(document{
-		Version: Version, Variables: c.Variables, Box: box, Target: c.Target, Type: c.Type,
+	target, err := encode(c.Target)
+	if c.Source != nil {
+		target, err = encode(c.Source)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return encode(document{
+		Version: Version, Variables: c.Variables, Box: box, Target: target, Type: c.Type,
 		Eps: c.Eps, Bound: c.Bound, ApproximationBound: c.ApproximationBound, RoundingBound: c.RoundingBound,
 		Clamped: c.Clamped,
 	})
+}
+
+func encode[T document | []string | *Source](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
 	return bytes.TrimSpace(out.Bytes()), err
 }
 
@@ -72,9 +83,12 @@ func Parse(data []byte) (*Claim, error) {
 		return nil, fmt.Errorf("claim: %w", err)
 	}
 	c := &Claim{
-		Variables: d.Variables, Target: d.Target, Type: d.Type,
+		Variables: d.Variables, Type: d.Type,
 		Eps: d.Eps, Bound: d.Bound, ApproximationBound: d.ApproximationBound, RoundingBound: d.RoundingBound,
 		Clamped: d.Clamped,
+	}
+	if err := c.parseTarget(d.Target); err != nil {
+		return nil, err
 	}
 	for i, ends := range d.Box {
 		if len(ends) != 2 || slices.Contains(ends, nil) {
@@ -86,6 +100,21 @@ func Parse(data []byte) (*Claim, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// parseTarget reads a list of formulas or a source. An unknown option of a source
+// might change what it means.
+func (c *Claim) parseTarget(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if bytes.HasPrefix(data, []byte("{")) {
+		if err := decoder.Decode(&c.Source); err != nil {
+			return fmt.Errorf(`claim: the source in "target" is malformed: %w`, err)
+		}
+	} else if decoder.Decode(&c.Target) != nil {
+		return errors.New(`claim: "target" must be a list of formulas, or an object that names a source`)
+	}
+	return nil
 }
 
 // checkKeys requires exactly the keys of this version: a missing bound is not 0,

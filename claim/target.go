@@ -19,8 +19,12 @@ type Target interface {
 	Eval(x, out []float64) error
 }
 
-// Compile returns the claim's target as a function of its variables.
+// Compile returns the claim's target as a function of its variables. If the
+// target is a source, which the claim only names, the error is a [*SourceError].
 func (c *Claim) Compile() (Target, error) {
+	if c.Source != nil {
+		return nil, &SourceError{*c.Source}
+	}
 	exprs := make([]*formula.Expr, len(c.Target))
 	for i, text := range c.Target {
 		var err error

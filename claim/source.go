@@ -1,0 +1,58 @@
+package claim
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Kind tells what a [Source] is.
+type Kind string
+
+// The kinds of source.
+const (
+	Model Kind = "model"
+	Table Kind = "table"
+)
+
+// Source names a target that is too large to write out. Whoever checks the claim
+// supplies the file, which is read with these options and must have this digest.
+type Source struct {
+	Kind Kind `json:"kind"`
+	// SHA256 is the digest of the parsed content, in lower-case hexadecimal.
+	SHA256 string `json:"sha256"`
+
+	// Cut is the tensor of a model that stands for its outputs, if any.
+	Cut string `json:"cut,omitempty"`
+	// Interpolation is how a table is read between its points: "linear" or "cubic".
+	Interpolation string `json:"interpolation,omitempty"`
+	// Values are the columns of a table that are its outputs, if they were named.
+	Values []string `json:"values,omitempty"`
+}
+
+// String returns the kind and the start of the digest.
+func (s Source) String() string { return fmt.Sprintf("the %s with SHA-256 %.12s", s.Kind, s.SHA256) }
+
+func (s Source) validate() error {
+	switch {
+	case s.Kind != Model && s.Kind != Table:
+		return fmt.Errorf("claim: the source's kind is %.80q, and must be %q or %q", s.Kind, Model, Table)
+	case len(s.SHA256) != 2*sha256.Size || strings.Trim(s.SHA256, "0123456789abcdef") != "":
+		return errors.New("claim: the source's sha256 must be 64 lower-case hexadecimal digits")
+	case s.Kind == Model && (s.Interpolation != "" || len(s.Values) > 0):
+		return errors.New("claim: a model has no interpolation or values")
+	case s.Kind == Table && s.Cut != "":
+		return errors.New("claim: a table has no cut")
+	case s.Kind == Table && s.Interpolation != "linear" && s.Interpolation != "cubic":
+		return fmt.Errorf(`claim: the table's interpolation is %.80q, and must be "linear" or "cubic"`, s.Interpolation)
+	}
+	return nil
+}
+
+// SourceError reports that a claim's target is a source, which was not supplied.
+type SourceError struct{ Source Source }
+
+func (e *SourceError) Error() string {
+	return fmt.Sprintf("claim: the target is %v: pass that %s with --against", e.Source, e.Source.Kind)
+}

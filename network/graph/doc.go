@@ -1,0 +1,11 @@
+// Package graph holds a trained model as the real function that it denotes.
+//
+// A [Graph] computes a list of values. The first are its inputs, and each later
+// one is either an affine function of earlier values, with floats for weights, or
+// a formula of one earlier value. Nothing in it is rounded: a constant that is no
+// float, such as the 1/sqrt(variance+epsilon) of a batch normalisation, stays in
+// a formula. A runtime's result differs from the graph's by that runtime's rounding.
+//
+// A graph can be evaluated, enclosed and identified by its digest.
+// [Graph.Normal] rewrites it as stages of neurons, the form that a converter walks.
+package graph

@@ -1,0 +1,247 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Normal is a graph as stages of neurons. Values are numbered from 0: the inputs,
+// then the neurons of each stage in turn. Each neuron stands in the earliest
+// stage that can hold it, and may read any value from before that stage.
+//
+// The graph's function results from one choice of each weight and bias within
+// its interval, so what is proved for all choices holds for the graph. A stored
+// weight that needed no scaling is a point.
+type Normal struct {
+	Inputs  int
+	Stages  [][]Neuron
+	Outputs []Form
+}
+
+// Neuron is an activation applied to a form.
+type Neuron struct {
+	Form
+	Activation *Activation
+}
+
+// Form is an affine function of values. Its terms ascend by value, and none has the weight 0.
+type Form struct {
+	Terms []Term
+	Bias  interval.Interval
+}
+
+// Term is the factor on one value.
+type Term struct {
+	Value  int
+	Weight interval.Interval
+}
+
+// Activation is a formula of [Variable] with the constant factors and terms around
+// it moved into the forms, so that 2*tanh(x/3+1) is tanh(x). Neurons with equal
+// formulas share one Activation.
+type Activation struct {
+	Formula *formula.Expr
+	Program *formula.Program
+	Pieces  *Pieces // nil unless the formula is piecewise linear
+}
+
+// PiecewiseLinear reports whether every activation has pieces.
+func (n *Normal) PiecewiseLinear() bool {
+	return !slices.ContainsFunc(n.Stages, func(stage []Neuron) bool {
+		return slices.ContainsFunc(stage, func(u Neuron) bool { return u.Activation.Pieces == nil })
+	})
+}
+
+// Normal multiplies out the affine maps that follow one another and leaves out
+// the values that no output needs. The result takes 24 bytes a weight.
+func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
+	r := &rewriter{
+		depths: make([]int, g.inputs), hashes: hashes{},
+		activations: map[formulaHash]*Activation{}, made: map[neuronKey]int{}, parts: map[*formula.Expr]*parts{},
+	}
+	forms := make([]Form, len(g.live))
+	for v := range g.inputs {
+		forms[v] = identity.of(v)
+	}
+	for _, n := range g.nodes {
+		for i := range n.size() {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			switch v := n.first + i; {
+			case !g.live[v]:
+			case n.functions != nil:
+				forms[v] = r.apply(n.functions[i].formula, n.reads[i], forms[n.reads[i]])
+			default:
+				for input, w := range n.layer.Terms(i) {
+					r.sum.add(interval.Point(w), forms[n.reads[input]])
+				}
+				forms[v] = r.sum.take(interval.Point(n.layer.Bias(i)))
+			}
+		}
+	}
+	if r.err != nil {
+		return nil, fmt.Errorf("graph: %w", r.err)
+	}
+	outputs := make([]Form, len(g.outputs))
+	for i, v := range g.outputs {
+		outputs[i] = forms[v]
+	}
+	return r.stages(g.inputs, outputs), nil
+}
+
+// A rewriter collects neurons, numbered in the order of their making.
+type rewriter struct {
+	neurons []Neuron
+	depths  []int // of each input and neuron
+	sum     accumulator
+	err     error
+
+	hashes      hashes
+	activations map[formulaHash]*Activation
+	parts       map[*formula.Expr]*parts
+	made        map[neuronKey]int
+}
+
+// parts is a formula as outer(activation(inner(x))), or as outer(x) if it is affine.
+type parts struct {
+	outer, inner line
+	innerHash    formulaHash
+	activation   *Activation
+}
+
+type neuronKey struct {
+	read       int
+	inner      formulaHash
+	activation *Activation
+}
+
+// apply returns the form of f at the graph's value read, whose own form is x.
+func (r *rewriter) apply(f *formula.Expr, read int, x Form) Form {
+	if f.IsConstant() {
+		return Form{Bias: valueOf(f)}
+	}
+	p := r.split(f)
+	if p.activation == nil {
+		return r.through(p.outer, x)
+	}
+	key := neuronKey{read, p.innerHash, p.activation}
+	if _, made := r.made[key]; !made {
+		r.made[key] = r.neuron(r.through(p.inner, x), p.activation)
+	}
+	return p.outer.of(r.made[key])
+}
+
+func (r *rewriter) split(f *formula.Expr) *parts {
+	if r.parts[f] == nil {
+		outer, core := outerLine(f)
+		p := &parts{outer: outer}
+		if core.Op() != formula.OpVar {
+			core, inner := innerLine(core, r.hashes)
+			p.inner, _ = outerLine(inner)
+			p.innerHash, p.activation = r.hashes.of(inner), r.activation(core)
+		}
+		r.parts[f] = p
+	}
+	return r.parts[f]
+}
+
+func (r *rewriter) activation(f *formula.Expr) *Activation {
+	sum := r.hashes.of(f)
+	if r.activations[sum] == nil {
+		program, err := formula.Compile([]string{Variable}, f)
+		r.err = cmp.Or(r.err, err)
+		r.activations[sum] = &Activation{f, program, PiecesOf(f)}
+	}
+	return r.activations[sum]
+}
+
+func (r *rewriter) neuron(x Form, a *Activation) (value int) {
+	depth := 0
+	for _, t := range x.Terms {
+		depth = max(depth, r.depths[t.Value])
+	}
+	r.neurons, r.depths = append(r.neurons, Neuron{x, a}), append(r.depths, depth+1)
+	return len(r.depths) - 1
+}
+
+// through returns l applied to x.
+func (r *rewriter) through(l line, x Form) Form {
+	if l == identity {
+		return x
+	}
+	r.sum.add(l.slope, x)
+	return r.sum.take(l.offset)
+}
+
+// of returns l applied to a value.
+func (l line) of(value int) Form {
+	if l.slope == (interval.Interval{}) {
+		return Form{Bias: l.offset}
+	}
+	return Form{[]Term{{value, l.slope}}, l.offset}
+}
+
+// stages sorts the neurons by depth and numbers them again.
+func (r *rewriter) stages(inputs int, outputs []Form) *Normal {
+	order := Span(0, len(r.depths))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.depths[a], r.depths[b]) })
+	numbers := make([]int, len(order))
+	for number, v := range order {
+		numbers[v] = number
+	}
+	renumber := func(f Form) Form {
+		terms := slices.Clone(f.Terms) // forms share their terms
+		for i := range terms {
+			terms[i].Value = numbers[terms[i].Value]
+		}
+		slices.SortFunc(terms, func(a, b Term) int { return cmp.Compare(a.Value, b.Value) })
+		return Form{terms, f.Bias}
+	}
+	n := &Normal{Inputs: inputs, Stages: make([][]Neuron, slices.Max(r.depths))}
+	for _, v := range order[inputs:] {
+		u, stage := r.neurons[v-inputs], r.depths[v]-1
+		n.Stages[stage] = append(n.Stages[stage], Neuron{renumber(u.Form), u.Activation})
+	}
+	for _, f := range outputs {
+		n.Outputs = append(n.Outputs, renumber(f))
+	}
+	return n
+}
+
+// An accumulator sums multiples of forms, in time that grows with their terms alone.
+type accumulator struct {
+	form  Form
+	place []int // for each value, one more than its index in form.Terms, or 0
+}
+
+func (a *accumulator) add(factor interval.Interval, f Form) {
+	a.form.Bias = a.form.Bias.Add(factor.Mul(f.Bias))
+	for _, t := range f.Terms {
+		if missing := t.Value + 1 - len(a.place); missing > 0 {
+			a.place = append(a.place, make([]int, missing)...)
+		}
+		if a.place[t.Value] == 0 {
+			a.form.Terms = append(a.form.Terms, Term{Value: t.Value})
+			a.place[t.Value] = len(a.form.Terms)
+		}
+		sum := &a.form.Terms[a.place[t.Value]-1].Weight
+		*sum = sum.Add(factor.Mul(t.Weight))
+	}
+}
+
+// take returns the sum plus a constant, and starts a new sum.
+func (a *accumulator) take(constant interval.Interval) Form {
+	for _, t := range a.form.Terms {
+		a.place[t.Value] = 0
+	}
+	terms := slices.DeleteFunc(a.form.Terms, func(t Term) bool { return t.Weight == interval.Interval{} })
+	f := Form{slices.Clone(terms), a.form.Bias.Add(constant)}
+	a.form = Form{Terms: terms[:0]}
+	return f
+}
