@@ -86,6 +86,18 @@ var constructions = []construction{
 		func(f *flagReader, _ *formula.Expr) relu2onnx.Builder {
 			return book.Weierstrass{P: f.constant("p"), A: f.constant("a"), Radius: f.constant("radius")}
 		},
+	}, {
+		"product", "The product of D numbers in [0,1], exactly 0 where one of them is", "--factors 4 --eps 1e-6",
+		[]parameter{{"factors", "", "the number `D` of inputs"}},
+		func(f *flagReader, _ *formula.Expr) relu2onnx.Builder {
+			return book.Product{Factors: f.integer("factors")}
+		},
+	}, {
+		"bspline", "The cardinal B-spline on [-1,m+2]^d, exactly 0 outside its support", "--degree 3 --dims 2",
+		[]parameter{{"degree", "", "the degree `m`, from 1 to 8"}, {"dims", "1", "the number `d` of inputs, from 1 to 4"}},
+		func(f *flagReader, _ *formula.Expr) relu2onnx.Builder {
+			return book.BSpline{Degree: f.integer("degree"), Dims: f.integer("dims")}
+		},
 	},
 }
 
