@@ -46,7 +46,7 @@ func (n *Network) Extend(depth int) *Network {
 	}
 	layers := append(slices.Clone(n.layers[:n.Depth()-1]), n.last().split())
 	layers = append(layers, slices.Repeat([]Layer{identity(2 * n.Outputs())}, depth-n.Depth()-1)...)
-	return &Network{n.dtype, append(layers, identity(n.Outputs()).join())}
+	return &Network{dtype: n.dtype, layers: append(layers, identity(n.Outputs()).join())}
 }
 
 // Wiring says what the parts of [Parallel] and [Combine] read.

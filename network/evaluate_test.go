@@ -3,6 +3,9 @@ package network_test
 import (
 	"math"
 	"math/big"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -36,6 +39,50 @@ func TestEvaluateRoundsItsInputs(t *testing.T) {
 func TestEvaluateRefusesAPartialRow(t *testing.T) {
 	_, err := networktest.New(t, network.Float64, network.NewLayer(2, network.Row{})).Evaluate(make([]float64, 3))
 	wantError(t, err, "3 values")
+}
+
+func TestEvaluatorsAgreeAndAllocateNothing(t *testing.T) {
+	// AllocsPerRun would keep the evaluator to one thread.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection empties the pools
+	rng := rand.New(rand.NewPCG(1, 2))
+	n := networktest.Random(t, network.Float32, rng.NormFloat64, 2, 20, 20, 3)
+	e, err := network.NewEvaluator[float32](n, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, rows := range []int{1, 1000, 20_000} {
+		wide := networktest.Values(network.Float32, rng.NormFloat64, 2*rows)
+		want, _ := n.Evaluate(wide)
+		x, y := make([]float32, len(wide)), make([]float32, len(want))
+		for i, v := range wide {
+			x[i] = float32(v)
+		}
+		fewest := uint64(math.MaxUint64)
+		for try := 0; try < 100 && fewest > 0; try++ {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			err = e.Evaluate(y, x)
+			runtime.ReadMemStats(&after)
+			fewest = min(fewest, after.Mallocs-before.Mallocs)
+		}
+		if err != nil || fewest > 0 || !slices.EqualFunc(y, want, func(a float32, b float64) bool { return float64(a) == b }) {
+			t.Errorf("%d rows: the error is %v, there are %d allocations, or the outputs differ", rows, err, fewest)
+		}
+	}
+}
+
+func TestEvaluatorRefusals(t *testing.T) {
+	n := networktest.New(t, network.Float64, line(1, 0))
+	_, err := network.NewEvaluator[float32](n, 0)
+	wantError(t, err, "evaluate float64 slices")
+	_, err = network.NewEvaluator[float64](n, -1)
+	wantError(t, err, "-1 threads")
+	e, err := network.NewEvaluator[float64](n, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantError(t, e.Evaluate(make([]float64, 2), make([]float64, 3)), "room for 2 outputs")
 }
 
 func (t trial) checkFMA(a, b, c float64) {

@@ -12,6 +12,8 @@ import (
 type Network struct {
 	dtype  Type
 	layers []Layer
+
+	compiled compiled // made by the first evaluation; compare networks with Equal
 }
 
 // New returns the network with the given layers, or an error that names the
@@ -32,7 +34,7 @@ func New(t Type, layers ...Layer) (*Network, error) {
 				i+1, l.Inputs(), i, layers[i-1].Outputs())
 		}
 	}
-	return &Network{t, slices.Clone(layers)}, nil
+	return &Network{dtype: t, layers: slices.Clone(layers)}, nil
 }
 
 func (l Layer) check(t Type) error {

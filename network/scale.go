@@ -69,7 +69,7 @@ func (n *Network) Bound() (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Compose(&Network{n.dtype, layers}, restore)
+	return Compose(&Network{dtype: n.dtype, layers: layers}, restore)
 }
 
 // ShrinkExponent returns the least e >= 0 with size <= 2^e, for a finite size.

@@ -238,7 +238,9 @@ func TestReportIgnoresCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := must(Bytes(t.Context(), file, optionsOf("x*y sin(x)", "-1:1", 100)))
 	runtime.GOMAXPROCS(5)
-	if five := must(Bytes(t.Context(), file, optionsOf("x*y sin(x)", "-1:1", 100))); !reflect.DeepEqual(one, five) {
+	five := must(Bytes(t.Context(), file, optionsOf("x*y sin(x)", "-1:1", 100)))
+	five.Network = one.Network // each holds its own compiled program
+	if !reflect.DeepEqual(one, five) {
 		t.Errorf("one core gives %+v and five give %+v", one, five)
 	}
 }
