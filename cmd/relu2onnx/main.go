@@ -68,6 +68,7 @@ self-check failed; 130 interrupted.`,
 		a.book(),
 		a.verify(),
 		a.inspect(),
+		a.plot(),
 	)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/internal/plot"
+)
+
+func (a *app) plot() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plot FILE -o PICTURE",
+		Short: "Draw a file's network and its error",
+		Long: `Plot draws a file against its own claim. With one input it shows the target, the
+network, and the error between its bounds. With two it shows a heat map of the
+error. The picture is made of samples, and checks nothing: use verify for that.`,
+		Example: `  relu2onnx plot cos.onnx -o cos.png
+  relu2onnx plot cos.onnx -o cos.svg`,
+		Args:              wantArgs(1, 1),
+		ValidArgsFunction: completeONNX,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.plotFile(cmd.Context(), args[0]) },
+	}
+	cmd.Flags().StringVarP(&a.output, "output", "o", "", "the `PICTURE` to write, ending in .png or .svg (required)")
+	return cmd
+}
+
+func (a *app) plotFile(ctx context.Context, file string) error {
+	if a.output == "" {
+		return errors.New("name the picture to write with -o PICTURE")
+	}
+	format, err := plot.FormatOf(a.output)
+	if err != nil {
+		return err
+	}
+	model, err := relu2onnx.Load(file)
+	if err != nil {
+		return err
+	}
+	if model.Claim == nil {
+		return fmt.Errorf("%s has no claim, so there is no target or box to draw: plot a file that relu2onnx built", file)
+	}
+	target, err := model.Claim.Compile()
+	if err != nil {
+		return err
+	}
+	ctx, hide := a.showProgress(ctx)
+	defer hide()
+	picture, err := plot.Model{Network: model.Network, Claim: model.Claim, Target: target}.Draw(ctx)
+	if err != nil {
+		return err
+	}
+	data, err := picture.Encode(format)
+	if err != nil {
+		return err
+	}
+	return export.WriteFile(a.output, data)
+}
