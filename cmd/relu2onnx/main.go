@@ -65,6 +65,7 @@ self-check failed; 130 interrupted.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		a.build(),
 		a.book(),
 		a.verify(),
 		a.inspect(),

@@ -1,0 +1,188 @@
+package build
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/formula"
+)
+
+// strategy steers the choice of methods. Estimates are rough, so the plans of several
+// strategies are built and compared.
+type strategy struct {
+	// tableBias scales the estimated cost of a table.
+	tableBias float64
+	// shallow takes the method with the fewest layers, whatever it costs.
+	shallow bool
+}
+
+type method uint8
+
+const (
+	byOperation method = iota // the node's own operation, on its arguments
+	byLine                    // exactly, by hinges on a quantity
+	byTable                   // by one design of package unary on a quantity
+	byHorner                  // as a polynomial in a quantity
+)
+
+// choice is how to compute a node.
+type choice struct {
+	method   method
+	quantity *graph.Node
+	table    *table
+	cost     float64      // estimated nonzeros from the node's source on
+	parts    []graph.Term // of a Sum by operation: terms that add up to it
+}
+
+// chooser picks a method for each function of one quantity, by dynamic programming
+// over the places at which it can be cut.
+type chooser struct {
+	*compiler
+	strategy
+	chosen map[*graph.Node]choice
+	needed map[*graph.Node]bool // computed in any case, so free to build on
+}
+
+func (c *compiler) newChooser(s strategy) *chooser {
+	ch := &chooser{c, s, map[*graph.Node]choice{}, map[*graph.Node]bool{}}
+	for _, f := range c.graph.Outputs {
+		ch.markNeeded(f)
+	}
+	return ch
+}
+
+// markNeeded marks the nodes that f reads with no chance of merging them into others.
+func (c *chooser) markNeeded(f graph.Form) {
+	for _, group := range f.Groups() {
+		source := group.Terms[0].Node.Source
+		if !c.needed[source] {
+			c.needed[source] = true
+			for _, arg := range source.Args {
+				c.markNeeded(arg)
+			}
+		}
+		c.needed[c.graph.View(group).Terms[0].Node] = true
+	}
+}
+
+// cost returns what it costs to have n as an argument.
+func (c *chooser) cost(n *graph.Node) float64 {
+	if c.needed[n] || n.Source == n {
+		return 0
+	}
+	return c.choose(n).cost
+}
+
+func (c *chooser) choose(n *graph.Node) choice {
+	if n.Source == n {
+		return choice{}
+	}
+	if best, ok := c.chosen[n]; ok {
+		return best
+	}
+	options := c.options(n)
+	if !c.shallow {
+		slices.SortStableFunc(options, func(a, b choice) int { return cmp.Compare(a.cost, b.cost) })
+	}
+	// A table is possible if its formula can be shown to be defined, and the node's own
+	// operation always is.
+	var best choice
+	for _, best = range options {
+		ok := best.method != byTable
+		if !ok {
+			best.table, ok = c.designs.table(n, best.quantity)
+		}
+		if ok {
+			break
+		}
+	}
+	c.chosen[n] = best
+	return best
+}
+
+// options returns the ways to compute n, from the shallowest.
+func (c *chooser) options(n *graph.Node) []choice {
+	var options []choice
+	for _, quantity := range cuts(n) {
+		if line, ok := c.graph.Line(n, quantity); ok {
+			options = append(options, choice{method: byLine, quantity: quantity, cost: float64(hingeCost*len(line.Hinges)) + c.cost(quantity)})
+		} else if (!n.Straight || c.shallow) && n.Degree != 2 {
+			_, variable, fixed := c.estimates.table(n, quantity)
+			options = append(options, choice{method: byTable, quantity: quantity, cost: math.FMA(c.tableBias, variable+fixed, c.cost(quantity))})
+		}
+	}
+	own := c.byOperation(n)
+	if n.Degree > 2 && n.Degree <= maxHornerDegree && !c.shallow && len(options) > 0 {
+		// Each degree takes a product, so Horner's rule is measured only where it has a chance.
+		if least := min(own.cost, options[0].cost); least > float64(20*n.Degree) {
+			options = append(options, choice{method: byHorner, quantity: n.Source, cost: c.measure(c.horner(n), n.Source.Form())})
+		}
+	}
+	return append(options, own)
+}
+
+// cuts returns the source of n, and the nearest few quantities between the two.
+func cuts(n *graph.Node) []*graph.Node {
+	var near []*graph.Node
+	for q := n.Via; q != n.Source && len(near) < 4; q = q.Via {
+		near = append(near, q)
+	}
+	near = append(near, n.Source)
+	slices.Reverse(near)
+	return near
+}
+
+func (c *chooser) byOperation(n *graph.Node) choice {
+	if n.Kind == graph.Sum {
+		return c.partition(n)
+	}
+	cost := c.operationCost(n)
+	for _, operand := range slices.Compact(slices.Collect(n.Operands())) {
+		cost += c.cost(operand)
+	}
+	return choice{cost: cost}
+}
+
+func (c *chooser) operationCost(n *graph.Node) float64 {
+	radius := func(arg int) float64 { return c.graph.Range(n.Args[arg]).Rad() }
+	switch {
+	case n.Kind == graph.Max:
+		return maxCost
+	case n.IsSquare():
+		return float64(squareHalving * c.estimates.halvings(radius(0)*radius(0)))
+	case n.Kind == graph.Product:
+		return math.FMA(2*squareHalving, c.estimates.halvings(radius(0)*radius(1)), maxCost)
+	case n.Kind == graph.Hypot:
+		return math.FMA(hypotHalving, c.estimates.halvings(c.graph.Range(n.Form()).Hi), maxCost)
+	case n.Op == formula.OpSawtooth:
+		return float64(9 * n.Parameters[0].Value().Hi)
+	}
+	if g, ok := c.gadget(n); ok {
+		return c.measure(g, n.Args[0])
+	}
+	// What is left is a fallback for a table whose formula cannot be shown to be defined.
+	return 1e30
+}
+
+// partition splits a sum of functions of one source. Terms that add little to a table
+// share one, and the others are computed apart.
+func (c *chooser) partition(n *graph.Node) choice {
+	var tame, parts []graph.Term
+	for _, t := range n.Args[0].Terms {
+		if _, variable, _ := c.estimates.table(t.Node, n.Source); variable <= c.cost(t.Node) || t.Node == n.Source {
+			tame = append(tame, t)
+		} else {
+			parts = append(parts, t)
+		}
+	}
+	if len(parts) > 0 {
+		tame = c.graph.View(graph.Form{Terms: tame}).Terms
+	}
+	own := choice{parts: append(parts, tame...)}
+	for _, t := range own.parts {
+		own.cost += c.cost(t.Node) + hingeCost
+	}
+	return own
+}

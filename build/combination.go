@@ -1,0 +1,148 @@
+package build
+
+import (
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/square"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// combination is a bias plus multiples of its arguments and of their products.
+type combination struct {
+	gains
+	step     *step
+	index    map[*step]int
+	factors  map[int]bool // the arguments that products read
+	bias     interval.Interval
+	terms    []multiple // of argument a
+	products []multiple // of argument a times argument b
+}
+
+type multiple struct {
+	a, b   int
+	weight interval.Interval
+}
+
+func newCombination(bias interval.Interval) *combination {
+	c := &combination{step: &step{bounds: bias}, index: map[*step]int{}, factors: map[int]bool{}, bias: bias}
+	c.step.op = c
+	return c
+}
+
+// argument returns the index of s among the arguments, and adds to the gain in it.
+func (c *combination) argument(s *step, gain float64) int {
+	i, ok := c.index[s]
+	if !ok {
+		i, c.index[s] = len(c.gains), len(c.gains)
+		c.step.args, c.gains = append(c.step.args, s), append(c.gains, 0)
+	}
+	c.gains[i] += gain
+	return i
+}
+
+func (c *combination) addTerm(s *step, weight interval.Interval) {
+	c.terms = append(c.terms, multiple{a: c.argument(s, weight.Mag()), weight: weight})
+	c.step.bounds = c.step.bounds.Add(s.bounds.Mul(weight))
+}
+
+func (c *combination) addProduct(a, b *step, weight interval.Interval) {
+	i, j := c.argument(a, b.bounds.Mul(weight).Mag()), c.argument(b, a.bounds.Mul(weight).Mag())
+	c.products, c.factors[i], c.factors[j] = append(c.products, multiple{i, j, weight}), true, true
+	c.step.bounds = c.step.bounds.Add(a.bounds.Mul(b.bounds).Mul(weight))
+	squares := 2.0
+	if a == b {
+		squares = 1
+	}
+	// One layer needs sqrt(size/(2 tolerance)) hinges a square, and size/2 is that of each
+	// of a product's two.
+	size := weight.Scale(a.bounds.Rad()).Scale(b.bounds.Rad()).Mag()
+	c.step.price.hinges += math.Sqrt(squares * size / 2)
+	c.step.price.steps += float64(squares * (squareHalving / math.Ln2))
+	c.step.layers = 1
+}
+
+func (c *combination) wire(w *wirer, s *step, args []block.Signal, a allowance) (block.Signal, error) {
+	if len(c.products) == 0 {
+		return w.sum(c.linear(w, s, args, latest(args...))...), nil
+	}
+	level := 0
+	for i := range args {
+		if c.factors[i] {
+			args[i] = w.compact(s.args[i], args[i], 4)
+			level = max(level, args[i].Level())
+		}
+	}
+	for i := range args {
+		if c.factors[i] {
+			args[i] = w.carry(s.args[i], args[i], level)
+		}
+	}
+	// What is ready when the squares start rides on their accumulator.
+	var early, late []block.Signal
+	for _, term := range c.linear(w, s, args, level) {
+		if term.Level() > level {
+			late = append(late, term)
+		} else {
+			early = append(early, term)
+		}
+	}
+	base := w.reach(w.sum(early...), level)
+	// For ideal values x, y and targets X, Y, |xy - XY| <= |x| |y - Y| + |Y| |x - X|.
+	brought := 0.0
+	for _, p := range c.products {
+		x, y := args[p.a], args[p.b]
+		miss := interval.AddUp(interval.MulUp(x.Range().Mag(), y.Error()), interval.MulUp(s.args[p.b].bounds.Mag(), x.Error()))
+		brought = interval.AddUp(brought, interval.MulUp(p.weight.Mag(), miss))
+	}
+	spent := brought + base.Error() + block.Sum(late...).Error()
+	out := w.place(func() block.Signal {
+		return c.squares(w.circuit, base, args, w.tolerance(s, a, spent), w.goal(s, level))
+	})
+	return w.sum(append(late, out.Retarget(interval.AddUp(out.Error(), brought)))...), nil
+}
+
+// linear returns the bias and the linear terms, for a sum at the given level. Arguments
+// that others read too keep their own lanes, unless one lane can carry several.
+func (c *combination) linear(w *wirer, s *step, args []block.Signal, level int) []block.Signal {
+	terms := []block.Signal{block.Constant(c.bias)}
+	for _, t := range c.terms {
+		arg := args[t.a]
+		if s.args[t.a].readers > 1 && len(c.terms) <= 3 {
+			arg = w.carry(s.args[t.a], arg, level)
+		}
+		terms = append(terms, arg.Times(t.weight))
+	}
+	return terms
+}
+
+// squares returns base plus the products of the arguments' ideal values.
+//
+// With x = m + u and y = n + v, and any p and q but 0,
+//
+//	xy = nu + my + ((pu + qv)^2 - (pu - qv)^2)/(4pq)
+//
+// The squares are smallest when m and n are the centres, and 1/p and 1/q the radii.
+func (c *combination) squares(circuit *block.Circuit, base block.Signal, args []block.Signal, tolerance float64, goal square.Goal) block.Signal {
+	if p := c.products[0]; len(c.products) == 1 && p.a != p.b && base.Terms() == 0 {
+		product := square.Product(circuit, args[p.a].Retarget(0), args[p.b].Retarget(0), tolerance/p.weight.Mag(), goal)
+		return base.Add(product.Times(p.weight))
+	}
+	linear := []block.Signal{base}
+	var terms []square.Term
+	for _, product := range c.products {
+		x, y := args[product.a].Retarget(0), args[product.b].Retarget(0)
+		if product.a == product.b {
+			terms = append(terms, square.Term{Z: x, Weight: product.weight})
+			continue
+		}
+		m, n := x.Range().Mid(), y.Range().Mid()
+		p, q := 1/max(x.Range().Rad(), 0x1p-100), 1/max(y.Range().Rad(), 0x1p-100)
+		u, v := x.Shift(-m), y.Shift(-n)
+		linear = append(linear, u.Scale(n).Add(y.Scale(m)).Times(product.weight))
+		weight := product.weight.Div(interval.Point(p).Scale(q).Scale(4))
+		u, v = u.Scale(p), v.Scale(q)
+		terms = append(terms, square.Term{Z: u.Add(v), Weight: weight}, square.Term{Z: u.Sub(v), Weight: weight.Neg()})
+	}
+	return square.Sum(circuit, block.Sum(linear...), terms, tolerance, goal)
+}

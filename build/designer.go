@@ -1,0 +1,82 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// designer remembers the designs of tables, which take most of a build's time. Its method
+// design is safe for concurrent use, and no result depends on the order of the calls.
+type designer struct {
+	ctx    context.Context
+	graph  *graph.Graph
+	tables map[[2]*graph.Node]*table // nil where there can be none
+
+	mutex   sync.Mutex
+	designs map[designKey]func() (*unary.Plan, error)
+}
+
+type designKey struct {
+	f       string
+	x       interval.Interval
+	options unary.Options
+}
+
+func newDesigner(ctx context.Context, g *graph.Graph) *designer {
+	return &designer{ctx: ctx, graph: g, tables: map[[2]*graph.Node]*table{}, designs: map[designKey]func() (*unary.Plan, error){}}
+}
+
+// table returns the table of n over a quantity, if it can be shown to be defined.
+func (d *designer) table(n, quantity *graph.Node) (*table, bool) {
+	key := [2]*graph.Node{n, quantity}
+	t, known := d.tables[key]
+	if !known {
+		var ok bool
+		if t, ok = newTable(d.ctx, graph.Expr(n, quantity), d.graph.Range(quantity.Form())); !ok {
+			t = nil
+		}
+		d.tables[key] = t
+	}
+	return t, t != nil
+}
+
+// design returns a plan within the tolerance, or else the most accurate one found.
+func (d *designer) design(t *table, x interval.Interval, options unary.Options) (*unary.Plan, error) {
+	options.Tolerance = quantise(options.Tolerance)
+	for attempt := 0; ; attempt++ {
+		plan, err := d.once(t, x, options)
+		unreachable, ok := errors.AsType[*unary.UnreachableError](err)
+		if !ok || unreachable.Limited || attempt == 4 {
+			return plan, err
+		}
+		if math.IsInf(unreachable.Best, 0) {
+			return nil, block.ErrOverflow
+		}
+		options.Tolerance = quantise(1.125 * max(unreachable.Best, options.Tolerance))
+	}
+}
+
+func (d *designer) once(t *table, x interval.Interval, options unary.Options) (*unary.Plan, error) {
+	key := designKey{t.key, x, options}
+	d.mutex.Lock()
+	if d.designs[key] == nil {
+		d.designs[key] = sync.OnceValues(func() (*unary.Plan, error) { return unary.Design(d.ctx, t.f, x, options) })
+	}
+	design := d.designs[key]
+	d.mutex.Unlock()
+	return design()
+}
+
+// quantise rounds a tolerance down by 3% at most, so that nearby ones share a design.
+func quantise(tolerance float64) float64 {
+	const digits = 6
+	fraction, e := math.Frexp(tolerance)
+	return math.Ldexp(math.Floor(math.Ldexp(fraction, digits)), e-digits)
+}

@@ -1,0 +1,136 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Limits on a [Formula].
+const (
+	MaxVariables  = 256
+	MaxOperations = 10_000 // in all targets together, written out
+)
+
+// Size is a measure of a network that [Formula] can make small.
+type Size uint8
+
+// The sizes.
+const (
+	Nonzeros Size = iota // nonzero weights and biases
+	Relus                // hidden neurons
+)
+
+// of returns the network's size, with the other measure to break ties.
+func (s Size) of(n *network.Network) []int {
+	m := n.Measures()
+	if s == Relus {
+		return []int{m.Relus, m.Nonzeros}
+	}
+	return []int{m.Nonzeros, m.Relus}
+}
+
+// Formula builds a network with one input for each side of the domain and one output
+// for each target. It is a [block.Builder].
+type Formula struct {
+	Targets  []*formula.Expr
+	Domain   formula.Domain
+	Minimize Size
+
+	// MaxDepth limits the number of affine maps, so 2 allows one hidden layer.
+	// MaxWidth limits every layer, input and output included. Zero means no limit.
+	MaxDepth, MaxWidth int
+
+	// MaxWeight limits the size of weights and biases. It is 0, for no limit, or at
+	// least 1. A network that would exceed it is built with weights of at most 1.
+	MaxWeight float64
+
+	// Clamp clips the inputs to the box inside the network, which takes two layers.
+	Clamp bool
+}
+
+// Build implements [block.Builder]. If the limits on depth or width stand in the way,
+// the error is a [*LimitError].
+func (f Formula) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	if err := f.validate(); err != nil {
+		return nil, err
+	}
+	progress.Start(ctx, "analysing the formulas", 0)
+	problem, err := block.NewProblem(ctx, block.Options{Type: t, UnitWeights: f.MaxWeight == 1}, eps, f.Domain, formula.Continuous, f.Targets...)
+	if err != nil {
+		return nil, err
+	}
+	g, err := graph.New(ctx, problem.Variables, problem.Box, f.Targets...)
+	if err != nil {
+		return nil, err
+	}
+	c := &compiler{ctx: ctx, request: f, problem: problem, graph: g, estimates: newEstimator(g, t, eps), designs: newDesigner(ctx, g)}
+	asked := Shape{f.MaxDepth, f.MaxWidth}
+	proved, err := c.smallest(asked)
+	if err == nil && f.MaxWeight > 1 && proved.Network.Measures().MaxWeight > f.MaxWeight {
+		problem.UnitWeights = true
+		proved, err = c.smallest(asked)
+	}
+	if err != nil && asked != (Shape{}) && ctx.Err() == nil {
+		err = c.refuse(asked)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := problem.Claim(proved)
+	result.Claim.Clamped = f.Clamp
+	return result, nil
+}
+
+func (f Formula) validate() error {
+	switch {
+	case len(f.Targets) == 0 || slices.Contains(f.Targets, nil):
+		return errors.New("a formula is missing: give one for each output")
+	case f.Domain.Len() == 0:
+		return errors.New("the domain is missing: give a range for each variable, such as x=-1:1")
+	case f.Domain.Len() > MaxVariables:
+		return fmt.Errorf("the domain has %d variables, and the limit is %d: build the function in parts", f.Domain.Len(), MaxVariables)
+	case operationsLeft(f.Targets, MaxOperations) < 0:
+		return fmt.Errorf("the formulas have more than %d operations: build them in parts", MaxOperations)
+	case f.Minimize > Relus:
+		return errors.New("there is no such size to minimize: use Nonzeros or Relus")
+	case f.MaxDepth < 0 || f.MaxWidth < 0:
+		return errors.New("a limit on depth or width is negative: give a positive one, or none")
+	case f.MaxWeight != 0 && !(f.MaxWeight >= 1):
+		return fmt.Errorf("the limit on weights is %v: give 1 or more, since carrying a value through a layer takes a weight of 1", f.MaxWeight)
+	}
+	return nil
+}
+
+// operationsLeft counts the formulas' operations off an allowance, and stops once that
+// is negative. A function of n arguments, such as max, counts as n-1 operations.
+func operationsLeft(formulas []*formula.Expr, allowance int) int {
+	for _, e := range formulas {
+		if args := e.Args(); len(args) > 0 && allowance >= 0 {
+			allowance = operationsLeft(args, allowance-max(1, len(args)-1))
+		}
+	}
+	return allowance
+}
+
+// compiler holds what the stages of one build share.
+type compiler struct {
+	ctx       context.Context
+	request   Formula
+	problem   *block.Problem
+	graph     *graph.Graph
+	estimates *estimator
+	designs   *designer
+
+	nearest Shape // of the narrowest network that was too large for its limits
+}

@@ -1,0 +1,185 @@
+package graph
+
+import (
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Line is a piecewise linear function of t: Value plus the sum of its hinges.
+type Line struct {
+	Value  interval.Interval
+	Hinges []Hinge
+
+	// Steepest bounds the slope on the whole real line.
+	Steepest float64
+}
+
+// Hinge is Weight * relu(t - Knot), or Weight * relu(Knot - t) if Left is set.
+type Hinge struct {
+	Knot, Weight interval.Interval
+	Left         bool
+}
+
+// Line returns n as a function of the quantity, valid on that quantity's range, if it
+// is piecewise linear with a moderate number of knots whose order can be decided.
+func (g *Graph) Line(n, quantity *Node) (Line, bool) {
+	l := g.line(n, quantity)
+	if l == nil {
+		return Line{}, false
+	}
+	// Hinges point outward from a flat piece. Where there is none, two hinges back to
+	// back stand for the linear part, and pass an input of either sign.
+	pivot := 0
+	for i, p := range l {
+		if p.slope.IsZero() {
+			return l.hinges(i, p.offset), true
+		}
+		if p.to.Value().Mag() < l[pivot].to.Value().Mag() {
+			pivot = i
+		}
+	}
+	pivot = max(min(pivot, len(l)-2), 0)
+	knot := l[pivot].to
+	flat := piece{from: knot, to: knot, offset: l[pivot].at(knot)}
+	l = append(append(l[:pivot+1:pivot+1], flat), l[pivot+1:]...)
+	return l.hinges(pivot+1, flat.offset), true
+}
+
+// hinges writes l in hinges that point away from a flat piece of the given value.
+func (l line) hinges(flat int, value Scalar) Line {
+	out := Line{Value: value.Value()}
+	for i, p := range l {
+		out.Steepest = max(out.Steepest, p.slope.Value().Mag())
+		if i > 0 {
+			out.Hinges = append(out.Hinges, Hinge{p.from.Value(), p.slope.sub(l[i-1].slope).Value(), i <= flat})
+		}
+	}
+	return out
+}
+
+// line is a continuous function given by ascending pieces. Nil means that it is not known.
+type line []piece
+
+// piece is slope*t + offset between two knots.
+type piece struct{ from, to, slope, offset Scalar }
+
+func (p piece) at(t Scalar) Scalar { return p.slope.mul(t).add(p.offset) }
+
+const maxPieces = 4096
+
+func (g *Graph) line(n, quantity *Node) line {
+	key := [2]*Node{n, quantity}
+	l, ok := g.lines[key]
+	if !ok {
+		if g.pieces > 0 {
+			l = g.trace(n, quantity)
+		}
+		if g.pieces -= len(l); len(l) > maxPieces {
+			l = nil
+		}
+		g.lines[key] = l
+	}
+	return l
+}
+
+func (g *Graph) trace(n, quantity *Node) line {
+	x := g.nodeRange(quantity)
+	if !x.IsFinite() || x.IsPoint() {
+		return nil
+	}
+	affine := func(slope, offset Scalar) line { return line{{Float(x.Lo), Float(x.Hi), slope, offset}} }
+	form := func(f Form) line {
+		parts := []line{affine(Scalar{}, f.Bias)}
+		for _, t := range f.Terms {
+			parts = append(parts, g.line(t.Node, quantity).scaled(t.Coefficient, Scalar{}))
+		}
+		return balanced(parts, line.add)
+	}
+	switch {
+	case n == quantity:
+		return affine(one, Scalar{})
+	case n.Kind == Sum:
+		return form(n.Args[0])
+	case n.Kind == Max:
+		a, b := form(n.Args[0]), form(n.Args[1])
+		return a.add(b.scaled(one.neg(), Scalar{})).relu().add(b)
+	case n.Op == formula.OpSawtooth && n.Parameters[0].Value().Hi <= 12:
+		l := form(n.Args[0])
+		for range int(n.Parameters[0].Value().Hi) {
+			// The hat is relu(2t - 2 relu(2t - 1)).
+			l = l.scaled(Float(2), one.neg()).relu().scaled(Float(-2), Scalar{}).add(l.scaled(Float(2), Scalar{})).relu()
+			if len(l) > maxPieces {
+				return nil
+			}
+		}
+		return l
+	}
+	return nil
+}
+
+// scaled returns c*l + shift.
+func (l line) scaled(c, shift Scalar) line {
+	var out line
+	for _, p := range l {
+		out = append(out, piece{p.from, p.to, p.slope.mul(c), p.offset.mul(c).add(shift)})
+	}
+	return out
+}
+
+// extend appends a piece, joining it to the last one if their slopes are equal.
+func (l line) extend(p piece) line {
+	if last := len(l) - 1; last >= 0 && l[last].slope.sub(p.slope).IsZero() {
+		l[last].to = p.to
+		return l
+	}
+	return append(l, p)
+}
+
+// add returns the sum of two lines on one interval.
+func (l line) add(m line) line {
+	if l == nil || m == nil {
+		return nil
+	}
+	var sum line
+	for from := l[0].from; len(l) > 0 && len(m) > 0; {
+		a, b := l[0], m[0]
+		order, known := a.to.sub(b.to).sign()
+		if !known {
+			return nil
+		}
+		to := a.to
+		if order <= 0 {
+			l = l[1:]
+		}
+		if order >= 0 {
+			to, m = b.to, m[1:]
+		}
+		sum, from = sum.extend(piece{from, to, a.slope.add(b.slope), a.offset.add(b.offset)}), to
+	}
+	return sum
+}
+
+func (l line) relu() line {
+	var out line
+	keep := func(p piece, positive bool) {
+		if !positive {
+			p.slope, p.offset = Scalar{}, Scalar{}
+		}
+		out = out.extend(p)
+	}
+	for _, p := range l {
+		first, knownFirst := p.at(p.from).sign()
+		last, knownLast := p.at(p.to).sign()
+		switch {
+		case !knownFirst || !knownLast:
+			return nil
+		case first*last >= 0:
+			keep(p, first+last > 0)
+		default:
+			root := p.offset.neg().div(p.slope)
+			keep(piece{p.from, root, p.slope, p.offset}, first > 0)
+			keep(piece{root, p.to, p.slope, p.offset}, last > 0)
+		}
+	}
+	return out
+}

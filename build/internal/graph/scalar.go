@@ -1,0 +1,182 @@
+package graph
+
+import (
+	"fmt"
+	"math/big"
+	"sync/atomic"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Scalar is an exact real number: a rational, times an irrational unit if need be.
+// So 2*pi - pi is known to be pi. Scalars are immutable, and the zero value is 0.
+type Scalar struct {
+	rat  *big.Rat // nil for 0
+	unit *unit    // nil for 1
+}
+
+// unit is a constant formula. Units with equal keys have equal values.
+type unit struct {
+	key   string
+	expr  *formula.Expr
+	value interval.Interval
+}
+
+// anonymous numbers the units whose text is too long to serve as a key.
+var anonymous atomic.Int64
+
+func opaque(key string, expr *formula.Expr, value interval.Interval) Scalar {
+	if len(key) > 256 {
+		key = fmt.Sprintf("#%016x", anonymous.Add(1)) // of one length, so that the count changes nothing
+	}
+	return Scalar{one.rat, &unit{key, expr, value}}
+}
+
+var one = Scalar{rat: big.NewRat(1, 1)}
+
+// Float returns the finite number x.
+func Float(x float64) Scalar { return scaled(new(big.Rat).SetFloat64(x), nil) }
+
+// scaled returns r times a unit. A rational that has grown long becomes a unit
+// itself, which keeps arithmetic on it quick.
+func scaled(r *big.Rat, u *unit) Scalar {
+	if r.Sign() == 0 {
+		return Scalar{}
+	}
+	s := Scalar{r, u}
+	if r.Num().BitLen()+r.Denom().BitLen() > 4096 {
+		return opaque(s.key(), s.expr(), s.Value())
+	}
+	return s
+}
+
+// constant returns the value of a formula without variables.
+func constant(e *formula.Expr, key string) (Scalar, error) {
+	if r, ok := e.Rat(); ok {
+		return scaled(r, nil), nil
+	}
+	value, err := formula.Constant(e)
+	if err == nil && value.IsPoint() {
+		return Float(value.Lo), nil
+	}
+	return opaque(key, e, value), err
+}
+
+// Value encloses s.
+func (s Scalar) Value() interval.Interval {
+	switch {
+	case s.rat == nil:
+		return interval.Interval{}
+	case s.unit == nil:
+		return interval.FromRat(s.rat)
+	}
+	return interval.FromRat(s.rat).Mul(s.unit.value)
+}
+
+// IsZero reports whether s is known to be 0.
+func (s Scalar) IsZero() bool { return s.rat == nil }
+
+func (s Scalar) isOne() bool { return s.unit == nil && s.rat != nil && s.rat.Cmp(one.rat) == 0 }
+
+// sign returns the sign of s, and whether its enclosure decides that.
+func (s Scalar) sign() (int, bool) {
+	switch {
+	case s.rat == nil:
+		return 0, true
+	case s.unit == nil || s.unit.value.Lo > 0:
+		return s.rat.Sign(), true
+	}
+	return -s.rat.Sign(), s.unit.value.Hi < 0
+}
+
+func (s Scalar) key() string {
+	switch {
+	case s.rat == nil:
+		return "0"
+	case s.unit == nil:
+		return s.rat.RatString()
+	}
+	return s.rat.RatString() + "{" + s.unit.key + "}"
+}
+
+func (s Scalar) expr() *formula.Expr {
+	switch {
+	case s.rat == nil:
+		return formula.Float(0)
+	case s.unit == nil:
+		return formula.Number(s.rat)
+	case s.rat.Cmp(one.rat) == 0:
+		return s.unit.expr
+	}
+	return formula.Apply(formula.OpMul, formula.Number(s.rat), s.unit.expr)
+}
+
+func (s Scalar) sameUnit(t Scalar) bool {
+	return s.unit == t.unit || s.unit != nil && t.unit != nil && s.unit.key == t.unit.key
+}
+
+// combine returns the unit s op t, which value encloses.
+func (s Scalar) combine(op formula.Op, t Scalar, value interval.Interval) Scalar {
+	return opaque(s.key()+" "+op.String()+" "+t.key(), formula.Apply(op, s.expr(), t.expr()), value)
+}
+
+func (s Scalar) neg() Scalar {
+	if s.rat == nil {
+		return s
+	}
+	return Scalar{new(big.Rat).Neg(s.rat), s.unit}
+}
+
+func (s Scalar) add(t Scalar) Scalar {
+	switch {
+	case s.rat == nil:
+		return t
+	case t.rat == nil:
+		return s
+	case s.sameUnit(t):
+		return scaled(new(big.Rat).Add(s.rat, t.rat), s.unit)
+	}
+	return s.combine(formula.OpAdd, t, s.Value().Add(t.Value()))
+}
+
+func (s Scalar) sub(t Scalar) Scalar { return s.add(t.neg()) }
+
+func (s Scalar) mul(t Scalar) Scalar {
+	if s.rat == nil || t.rat == nil {
+		return Scalar{}
+	}
+	u := s.unit
+	if u == nil {
+		u = t.unit
+	} else if t.unit != nil {
+		u = Scalar{one.rat, u}.combine(formula.OpMul, Scalar{one.rat, t.unit}, u.value.Mul(t.unit.value)).unit
+	}
+	return scaled(new(big.Rat).Mul(s.rat, t.rat), u)
+}
+
+// div returns s/t, for a t that is not 0.
+func (s Scalar) div(t Scalar) Scalar {
+	if s.rat == nil {
+		return s
+	}
+	u := s.unit
+	if s.sameUnit(t) {
+		u = nil
+	} else if t.unit != nil {
+		top := Scalar{one.rat, u}
+		u = top.combine(formula.OpDiv, Scalar{one.rat, t.unit}, top.Value().Div(t.unit.value)).unit
+	}
+	return scaled(new(big.Rat).Quo(s.rat, t.rat), u)
+}
+
+// largest returns the first of the scalars with the greatest size, or 1 if all might be 0.
+func largest(scalars ...Scalar) Scalar {
+	best, size := one, 0.0
+	for _, s := range scalars {
+		if v := s.Value(); v.Mig() > size && v.IsFinite() {
+			best, size = s, v.Mig()
+		}
+	}
+	return best
+}

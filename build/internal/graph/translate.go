@@ -1,0 +1,171 @@
+package graph
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// New returns the graph of formulas that have been shown to be continuous on the
+// box. The context ends the search for tight ranges, now and later.
+func New(ctx context.Context, names []string, box formula.Box, formulas ...*formula.Expr) (*Graph, error) {
+	g := &Graph{
+		ctx: ctx, names: names, box: box, nodes: map[string]*Node{}, lines: map[[2]*Node]line{},
+		searches: 200, pieces: 1 << 18,
+	}
+	t := translator{Graph: g, inputs: map[string]Form{}, done: map[*formula.Expr]Form{}}
+	for i, name := range names {
+		t.inputs[name] = Form{Bias: Float(box[i].Lo)}
+		if !box[i].IsPoint() {
+			t.inputs[name] = g.intern(&Node{Kind: Input, Index: i}).Form()
+		}
+	}
+	for _, e := range formulas {
+		f, err := t.form(e)
+		if err != nil {
+			return nil, err
+		}
+		g.Outputs = append(g.Outputs, f)
+		countUses((&Node{Args: []Form{f}}).Operands())
+	}
+	return g, nil
+}
+
+type translator struct {
+	*Graph
+	inputs map[string]Form
+	done   map[*formula.Expr]Form
+}
+
+func (t *translator) form(e *formula.Expr) (Form, error) {
+	if r, ok := e.Rat(); ok {
+		return Form{Bias: scaled(r, nil)}, nil
+	}
+	if f, ok := t.done[e]; ok {
+		return f, nil
+	}
+	var args []Form
+	for _, arg := range e.Args() {
+		f, err := t.form(arg)
+		if err != nil {
+			return Form{}, err
+		}
+		args = append(args, f)
+	}
+	if err := t.ctx.Err(); err != nil {
+		return Form{}, err
+	}
+	f, err := t.apply(e, args)
+	if len(f.Terms) < 16 { // keeping every prefix of a long sum would take quadratic memory
+		t.done[e] = f
+	}
+	return f, err
+}
+
+// apply returns the form of e, given those of its arguments.
+func (t *translator) apply(e *formula.Expr, args []Form) (Form, error) {
+	switch e.Op() {
+	case formula.OpVar:
+		return t.inputs[e.Name()], nil
+	case formula.OpNeg:
+		return args[0].neg(), nil
+	case formula.OpAdd:
+		return args[0].Add(args[1]), nil
+	case formula.OpSub:
+		return args[0].sub(args[1]), nil
+	case formula.OpMul:
+		return t.product(args[0], args[1]), nil
+	case formula.OpStep:
+		return t.step(e, args[0])
+	case formula.OpDiv:
+		if args[1].isConstant() && !args[1].Bias.IsZero() {
+			return args[0].over(args[1].Bias), nil
+		}
+	}
+	if allConstant(args) {
+		s, err := fold(e.Op(), biases(args)...)
+		return Form{Bias: s}, err
+	}
+	return t.nonlinear(e.Op(), args), nil
+}
+
+// nonlinear applies an operation to arguments that are not all constant.
+func (g *Graph) nonlinear(op formula.Op, args []Form) Form {
+	last := len(args) - 1
+	switch op {
+	case formula.OpDiv:
+		return g.product(args[0], g.function(formula.OpDiv, args[1]))
+	case formula.OpPow:
+		return g.power(args[0], args[1])
+	case formula.OpAbs:
+		return g.abs(args[0])
+	case formula.OpRelu:
+		return g.max(args[0], Form{})
+	case formula.OpMax:
+		return balanced(args, g.max)
+	case formula.OpMin:
+		return balanced(args, g.min)
+	case formula.OpClip:
+		return g.min(g.max(args[0], args[1]), args[2])
+	case formula.OpHypot:
+		return g.hypot(args[0], args[1])
+	case formula.OpSqrt:
+		return g.sqrt(args[0])
+	case formula.OpBSpline:
+		if args[0].Bias.isOne() { // the hat, relu(1 - |x - 1|)
+			unit := Form{Bias: one}
+			return g.max(unit.sub(g.abs(args[1].sub(unit))), Form{})
+		}
+	}
+	return g.function(op, args[last], biases(args[:last])...)
+}
+
+// step returns the value of a step. It has been shown not to jump and the box is
+// connected, so its value at any one point serves.
+func (t *translator) step(e *formula.Expr, arg Form) (Form, error) {
+	if value := interval.Step(t.Range(arg)); value.IsPoint() {
+		return Form{Bias: Float(value.Lo)}, nil
+	}
+	program, err := formula.Compile(t.names, e)
+	if err != nil {
+		return Form{}, err
+	}
+	point := make(formula.Box, len(t.box))
+	for i, side := range t.box {
+		point[i] = interval.Point(side.Mid())
+	}
+	var value [1]interval.Interval
+	if program.EncloseChecked(point, value[:]); !value[0].IsPoint() {
+		return Form{}, fmt.Errorf("the argument of %v is too near 0 to tell its sign: write 0 or 1 in its place", e)
+	}
+	return Form{Bias: Float(value[0].Lo)}, nil
+}
+
+// fold applies an operation to constants.
+func fold(op formula.Op, args ...Scalar) (Scalar, error) {
+	key := op.String() + "("
+	exprs := make([]*formula.Expr, len(args))
+	for i, arg := range args {
+		key, exprs[i] = key+arg.key()+",", arg.expr()
+	}
+	return constant(formula.Apply(op, exprs...), key+")")
+}
+
+func allConstant(forms []Form) bool {
+	for _, f := range forms {
+		if !f.isConstant() {
+			return false
+		}
+	}
+	return true
+}
+
+func biases(forms []Form) []Scalar {
+	scalars := make([]Scalar, len(forms))
+	for i, f := range forms {
+		scalars[i] = f.Bias
+	}
+	return scalars
+}

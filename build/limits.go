@@ -1,0 +1,167 @@
+package build
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Shape holds limits on a network's depth and width. Zero means none.
+type Shape struct{ Depth, Width int }
+
+func (s Shape) holds(m network.Measures) bool {
+	return (s.Depth == 0 || m.Depth <= s.Depth) && (s.Width == 0 || m.Width <= s.Width)
+}
+
+// String names the limits that are set, as in "depth 2 and width 8".
+func (s Shape) String() string {
+	var limits []string
+	if s.Depth > 0 {
+		limits = append(limits, fmt.Sprint("depth ", s.Depth))
+	}
+	if s.Width > 0 {
+		limits = append(limits, fmt.Sprint("width ", s.Width))
+	}
+	return strings.Join(limits, " and ")
+}
+
+// LimitError says that no network was found within the limits on depth and width.
+type LimitError struct {
+	Asked  Shape
+	Enough Shape // limits within which one was built
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("no network that meets eps was found within %v: allow %v", e.Asked, e.Enough)
+}
+
+var errShape = errors.New("the network does not fit its limits")
+
+// refuse explains why nothing was found within the limits. If they are at fault, it names
+// others, which it has tried.
+func (c *compiler) refuse(asked Shape) error {
+	free, err := c.smallest(Shape{})
+	if err != nil {
+		return err
+	}
+	raised := func(depth, width int) (s Shape) {
+		if asked.Depth > 0 {
+			s.Depth = max(asked.Depth, depth)
+		}
+		if asked.Width > 0 {
+			s.Width = max(asked.Width, width)
+		}
+		return s
+	}
+	m := free.Network.Measures()
+	enough := raised(m.Depth, m.Width)
+	tried := []Shape{asked, enough}
+	var least int
+	if p, err := c.lower(strategy{shallow: true}); err == nil {
+		least = c.leastDepth(p)
+	}
+	for _, s := range []Shape{raised(least, c.nearest.Width), raised(c.nearest.Depth, c.nearest.Width), raised(2*least, 2*asked.Width)} {
+		if slices.Contains(tried, s) || !enough.holds(network.Measures{Depth: s.Depth, Width: s.Width}) {
+			continue
+		}
+		tried = append(tried, s)
+		if _, err := c.smallest(s); err == nil {
+			return &LimitError{asked, s}
+		}
+	}
+	return &LimitError{asked, enough}
+}
+
+func (c *compiler) leastDepth(p *plan) int {
+	if c.request.Clamp && p.height() > 0 {
+		return p.height() + 3
+	}
+	return p.height() + 1
+}
+
+// fit builds a plan within the limits. Blocks are told of limits only if they would
+// exceed them unasked, and what carried values add is found by trial.
+func (c *compiler) fit(p *plan, limits Shape) (block.Proved, error) {
+	if limits.Depth > 0 && c.leastDepth(p) > limits.Depth {
+		return block.Proved{}, errShape
+	}
+	if limits.Depth != 2 {
+		proved, err := c.tune(p, layout{})
+		if err != nil && (limits == Shape{} || !isLimited(err)) {
+			return proved, err
+		}
+		if err == nil && limits.holds(proved.Network.Measures()) {
+			return c.thin(p, proved, limits), nil
+		}
+	}
+	l := layout{layers: max(limits.Depth-1, 0), width: limits.Width}
+	for range 8 {
+		proved, err := c.tune(p, l)
+		if err != nil {
+			return proved, err
+		}
+		m := proved.Network.Measures()
+		if limits.holds(m) {
+			return proved, nil
+		}
+		if c.nearest.Width == 0 || cmp.Or(cmp.Compare(max(m.Width, limits.Width), c.nearest.Width), cmp.Compare(m.Depth, c.nearest.Depth)) < 0 {
+			c.nearest = Shape{m.Depth, max(m.Width, limits.Width)}
+		}
+		next := l.tighter(m, limits)
+		if next == l {
+			break
+		}
+		l = next
+	}
+	return block.Proved{}, errShape
+}
+
+// narrowestBlock is the width below which blocks can no longer halve their error with
+// each layer.
+const narrowestBlock = 4
+
+// tighter returns the layout to try after l gave a network that exceeds its limits.
+func (l layout) tighter(m network.Measures, limits Shape) layout {
+	switch {
+	case limits.Width == 0 || m.Width <= limits.Width:
+		l.layers = max(l.layers-(m.Depth-limits.Depth), 1)
+	case l.room == 0:
+		l.room = l.width
+	default:
+		l.width = max(l.width-(m.Width-limits.Width), l.width/2, min(l.width, narrowestBlock))
+		l.room = l.width
+	}
+	return l
+}
+
+func isLimited(err error) bool {
+	unreachable, ok := errors.AsType[*unary.UnreachableError](err)
+	return ok && unreachable.Limited
+}
+
+// thin runs blocks one after another if the file would otherwise be mostly zeros. ONNX
+// stores layers densely, so blocks side by side take space in the square of their number.
+func (c *compiler) thin(p *plan, wide block.Proved, limits Shape) block.Proved {
+	const modestWidth, smallFile = 64, 1 << 17
+	if entries := denseEntries(wide.Network); entries > max(smallFile, modestWidth*wide.Network.Measures().Nonzeros) {
+		narrow, err := c.tune(p, layout{room: modestWidth})
+		if err == nil && limits.holds(narrow.Network.Measures()) && denseEntries(narrow.Network) < entries/2 {
+			return narrow
+		}
+	}
+	return wide
+}
+
+func denseEntries(n *network.Network) int {
+	entries := 0
+	for _, l := range n.Layers() {
+		entries += l.Inputs() * l.Outputs()
+	}
+	return entries
+}

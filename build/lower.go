@@ -1,0 +1,156 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+)
+
+// lowerer turns the graph into a plan. It keeps the first error.
+type lowerer struct {
+	*chooser
+	done    map[*graph.Node]*step
+	choices []byte
+	err     error
+}
+
+func (c *compiler) lower(s strategy) (*plan, error) {
+	l := lowerer{chooser: c.newChooser(s), done: map[*graph.Node]*step{}}
+	p := &plan{}
+	for _, f := range c.graph.Outputs {
+		p.outputs = append(p.outputs, l.form(f))
+	}
+	p.choices = string(l.choices)
+	p.finish()
+	return p, cmp.Or(c.ctx.Err(), l.err)
+}
+
+// form returns a step for f. Forms that differ only in scale and shift share their work.
+func (l *lowerer) form(f graph.Form) *step {
+	view := l.graph.View(f)
+	if len(view.Terms) == 1 && view.Equal(view.Terms[0].Node.Form()) {
+		return l.node(view.Terms[0].Node)
+	}
+	return l.linear(view).step
+}
+
+func (l *lowerer) node(n *graph.Node) *step {
+	if l.done[n] == nil {
+		s := l.operation(n)
+		s.bounds = l.graph.Range(n.Form())
+		l.done[n] = s
+	}
+	return l.done[n]
+}
+
+func (l *lowerer) operation(n *graph.Node) *step {
+	if l.ctx.Err() != nil {
+		return &step{}
+	}
+	choice := l.choose(n)
+	l.choices = fmt.Appendf(l.choices, "%p %d %d %p,", n, choice.method, len(choice.parts), choice.quantity)
+	switch choice.method {
+	case byLine:
+		line, _ := l.graph.Line(n, choice.quantity)
+		return &step{op: hinges{gains{line.Steepest}, line}, args: []*step{l.node(choice.quantity)}, layers: 1}
+	case byTable:
+		price, _, _ := l.estimates.table(n, choice.quantity)
+		return &step{op: choice.table, args: []*step{l.node(choice.quantity)}, price: price, layers: 1}
+	case byHorner:
+		return l.horner(n).step(l.node(choice.quantity))
+	}
+	switch n.Kind {
+	case graph.Input:
+		return &step{op: input{index: n.Index}}
+	case graph.Sum:
+		return l.sum(n)
+	case graph.Product:
+		return l.polynomial(graph.Form{}, []graph.Pair{l.graph.Pair(n, graph.Float(1))})
+	case graph.Max:
+		return l.binary(n, &step{op: maximum{gains{1, 1}}, layers: 1})
+	case graph.Hypot:
+		return l.binary(n, &step{op: hypot{gains{1, 1}}, price: hypotPrice(l.graph.Range(n.Form()).Hi), layers: 1})
+	case graph.Power:
+		f, distance := l.graph.NearPower(n, l.estimates.tolerance(1)/16)
+		return &step{op: near{gains{1}, distance}, args: []*step{l.form(f)}}
+	}
+	return l.function(n)
+}
+
+func (l *lowerer) binary(n *graph.Node, s *step) *step {
+	s.args = []*step{l.form(n.Args[0]), l.form(n.Args[1])}
+	return s
+}
+
+// function applies a node's function to its whole argument.
+func (l *lowerer) function(n *graph.Node) *step {
+	arg := l.form(n.Args[0])
+	if g, ok := l.gadget(n); ok {
+		return g.step(arg)
+	}
+	f, x := n.Primitive(), l.graph.Argument(n)
+	t, ok := newTable(l.ctx, f, x)
+	if !ok {
+		l.err = cmp.Or(l.err, fmt.Errorf("the argument t of %v is known only to lie in %v, where that is not bounded: shrink the box", f, x))
+		return &step{}
+	}
+	return &step{op: t, args: []*step{arg}, price: primitivePrice(t.series, x), layers: 1}
+}
+
+// sum lowers a Sum node. Terms of one source merge where that is cheaper, and the
+// products that nothing else reads are pooled, to share one accumulator.
+func (l *lowerer) sum(n *graph.Node) *step {
+	var (
+		linear graph.Form
+		pairs  []graph.Pair
+		add    func(t graph.Term)
+	)
+	add = func(t graph.Term) {
+		choice := l.choose(t.Node)
+		switch own := choice.method == byOperation; {
+		case own && t.Node.Kind == graph.Sum && (t.Node == n || t.Node.Uses == 0):
+			for _, part := range (graph.Form{Terms: choice.parts}).Times(t.Coefficient).Terms {
+				add(part)
+			}
+		case own && t.Node.Kind == graph.Product && t.Node.Uses <= 1:
+			pairs = append(pairs, l.graph.Pair(t.Node, t.Coefficient))
+		default:
+			linear = linear.Add(graph.Form{Terms: []graph.Term{t}})
+		}
+	}
+	for _, group := range n.Args[0].Groups() {
+		add(l.graph.View(group).Terms[0])
+	}
+	return l.polynomial(linear, pairs)
+}
+
+// polynomial returns a step for linear plus the pairs, with the fewest squares.
+func (l *lowerer) polynomial(linear graph.Form, pairs []graph.Pair) *step {
+	pairs, rest := l.graph.Factor(pairs)
+	linear = linear.Add(rest)
+	factor := l.form
+	if squares, rest, ok := l.graph.Diagonalise(pairs); ok {
+		pairs, linear = squares, linear.Add(rest)
+		factor = func(f graph.Form) *step { return l.linear(f).step }
+	}
+	sum := l.linear(linear)
+	for _, p := range pairs {
+		a := factor(p.A)
+		b := a
+		if !p.A.Equal(p.B) {
+			b = factor(p.B)
+		}
+		sum.addProduct(a, b, p.Weight.Value())
+	}
+	return sum.step
+}
+
+// linear returns f with none of its terms merged.
+func (l *lowerer) linear(f graph.Form) *combination {
+	sum := newCombination(f.Bias.Value())
+	for _, t := range f.Terms {
+		sum.addTerm(l.node(t.Node), t.Coefficient.Value())
+	}
+	return sum
+}

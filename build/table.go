@@ -1,0 +1,103 @@
+package build
+
+import (
+	"context"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// table is a function of one argument, computed by package unary.
+type table struct {
+	f       *formula.Expr
+	key     string // f, written out
+	program *formula.Program
+	series  interval.Func
+	x       interval.Interval // holds the argument's target, and f is continuous on it
+	allowed map[float64]float64
+}
+
+// newTable reports false unless f can be shown to be continuous on x.
+func newTable(ctx context.Context, f *formula.Expr, x interval.Interval) (*table, bool) {
+	program, err := formula.Compile([]string{graph.Variable}, f)
+	if err != nil {
+		return nil, false
+	}
+	t := &table{f, f.String(), program, program.Func(), x, map[float64]float64{}}
+	return t, t.continuous(ctx, x)
+}
+
+func (t *table) continuous(ctx context.Context, x interval.Interval) bool {
+	return x.IsFinite() && t.program.Check(ctx, formula.Box{x}, formula.Continuous) == nil
+}
+
+// allow inverts the modulus of continuity. Scaling the error by the ratio that is
+// missing is right at once for a finite slope, and converges for a root.
+func (t *table) allow(_ int, share float64) float64 {
+	if delta, ok := t.allowed[share]; ok {
+		return delta
+	}
+	delta := min(share, t.x.Width())
+	for range 24 {
+		ratio := share / modulus(t.series, t.x, delta)
+		delta = min(max(delta*min(ratio, 0x1p20), 0x1p-1000), t.x.Width())
+		if 0.97 < ratio && (ratio < 1.05 || delta == t.x.Width()) {
+			break
+		}
+	}
+	t.allowed[share] = delta
+	return delta
+}
+
+// wire designs f on an interval that holds both the argument's ideal value z and its
+// target Z. Then |f(z) - f(Z)| is at most the modulus of continuity there.
+func (t *table) wire(w *wirer, s *step, args []block.Signal, a allowance) (block.Signal, error) {
+	z := args[0].Narrow(t.x.Widen(args[0].Error()))
+	x := t.cover(w.ctx, z)
+	// Clipping to x brings z no further from Z, which lies in x.
+	if z.Range().Lo < x.Lo {
+		z = w.place(func() block.Signal { return w.circuit.Relu(z.Shift(-x.Lo)) }).Shift(x.Lo)
+	}
+	if z.Range().Hi > x.Hi {
+		z = w.place(func() block.Signal { return w.circuit.Relu(z.Neg().Shift(x.Hi)) }).Neg().Shift(x.Hi)
+	}
+	z = z.Narrow(x)
+	brought := modulus(t.series, x, z.Error())
+	design, err := w.designs.design(t, x, w.tableOptions(s, w.tolerance(s, a, brought), z.Level(), z.Terms()))
+	if err != nil {
+		return block.Signal{}, err
+	}
+	out := w.place(func() block.Signal { return design.Wire(w.circuit, z) })
+	return out.Retarget(interval.AddUp(out.Error(), brought)), nil
+}
+
+// cover extends the table's interval over the range of z, at each end where f allows
+// that. The margin is a power of two, so that nearby tolerances share their designs.
+func (t *table) cover(ctx context.Context, z block.Signal) interval.Interval {
+	x := t.x
+	_, e := math.Frexp(z.Error())
+	margin := math.Ldexp(1, e)
+	if !(z.Error() <= x.Width()/16) {
+		return x
+	}
+	// The interval is checked with room to spare, which keeps it from creeping up on a pole.
+	wide, spare := x.Widen(margin), x.Widen(4*margin)
+	if z.Range().Lo < x.Lo && t.continuous(ctx, interval.Interval{Lo: spare.Lo, Hi: x.Hi}) {
+		x.Lo = wide.Lo
+	}
+	if z.Range().Hi > x.Hi && t.continuous(ctx, interval.Interval{Lo: x.Lo, Hi: spare.Hi}) {
+		x.Hi = wide.Hi
+	}
+	return x
+}
+
+func (w *wirer) tableOptions(s *step, tolerance float64, level, terms int) unary.Options {
+	return unary.Options{
+		Type: w.problem.Type, UnitWeights: w.problem.UnitWeights,
+		Tolerance: tolerance, Goal: w.goal(s, level), InputTerms: terms,
+	}
+}
