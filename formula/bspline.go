@@ -3,6 +3,7 @@ package formula
 import (
 	"math"
 	"math/big"
+	"slices"
 	"sync"
 
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -78,6 +79,10 @@ func BSplineSeries(m int, x interval.Series) interval.Series {
 	}
 	return x.Compose(outer)
 }
+
+// BSplinePiece encloses the coefficients of N(i+t) as a polynomial in t on [0,1],
+// lowest power first, for the B-spline N of degree m and i from 0 to m.
+func BSplinePiece(m, i int) []interval.Interval { return slices.Clone(bsplinePieces(m)[i]) }
 
 func horner(c []interval.Interval, t interval.Interval) interval.Interval {
 	y := c[len(c)-1]

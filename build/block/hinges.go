@@ -112,5 +112,8 @@ func (h *Hinges) walk(weights []interval.Interval, z interval.Interval) (values 
 
 // Abs returns |z|.
 func (c *Circuit) Abs(z Signal) Signal {
+	if z.Reach().Lo >= 0 {
+		return c.Relu(z)
+	}
 	return c.Hinges(z, Hinge{}, Hinge{Left: true}).Combine(1, 1).Narrow(z.bounds.Abs())
 }

@@ -35,8 +35,7 @@ func (c *Circuit) Sawtooth(z Signal, folds int) Signal {
 // fold by 1/4. The quantities above are multiples of 2^(-p-2) unless t < 1/8, so
 // while that stays normal, underflow can only exchange one small t for another.
 func (c *Circuit) foldArithmetic(z Signal, folds int) arithmetic {
-	plain := len(z.terms) == 1 && z.terms[0].coefficient == interval.Point(1) && z.bias.Mag() == 0
-	if !plain || !(interval.Interval{Lo: 0, Hi: 1}).Encloses(z.Reach()) {
+	if !z.isNeuron() || !(interval.Interval{Lo: 0, Hi: 1}).Encloses(z.Reach()) {
 		return rounds
 	}
 	if math.Ldexp(c.dtype.Roundoff(), -2*folds-4) < c.dtype.Tiny() {

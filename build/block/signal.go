@@ -53,7 +53,18 @@ func (s Signal) Error() float64 { return s.err }
 func (s Signal) Noise() float64 { return addProduct(s.drift.run, 2, s.drift.stored) }
 
 // Reach encloses the ideal, the stored and the run value.
-func (s Signal) Reach() interval.Interval { return s.bounds.Widen(s.drift.run) }
+func (s Signal) Reach() interval.Interval {
+	reach := s.bounds.Widen(s.drift.run)
+	if s.isNeuron() { // then drift cannot make it negative, for instance
+		return Signal{bounds: reach}.Narrow(s.terms[0].neuron.reach).bounds
+	}
+	return reach
+}
+
+// isNeuron reports whether the form is one neuron or input, as it stands.
+func (s Signal) isNeuron() bool {
+	return len(s.terms) == 1 && s.terms[0].coefficient == interval.Point(1) && s.bias.Mag() == 0
+}
 
 // Terms returns how many neurons the form reads: each row that uses the signal
 // has that many weights.
