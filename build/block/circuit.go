@@ -2,6 +2,7 @@ package block
 
 import (
 	"math"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -53,6 +54,9 @@ func (c *Circuit) Type() network.Type { return c.dtype }
 // blocks are made to run one after another. It affects no guarantee.
 func (c *Circuit) NotBefore(level int) { c.floor = level }
 
+// Floor returns the level last given to [Circuit.NotBefore].
+func (c *Circuit) Floor() int { return c.floor }
+
 // Relu adds a neuron and returns relu(s). As relu is 1-Lipschitz, the error stays,
 // and the drift grows by the row's own.
 func (c *Circuit) Relu(s Signal) Signal {
@@ -62,24 +66,46 @@ func (c *Circuit) Relu(s Signal) Signal {
 
 // Store returns s as a form in at most one neuron, which makes it cheap to carry
 // through layers and to read many times.
-func (c *Circuit) Store(s Signal) Signal {
-	if len(s.terms) == 0 {
+func (c *Circuit) Store(s Signal) Signal { return c.store(s, interval.Interval{}) }
+
+// store is Store with an offset so large that adding anything in more, which holds
+// 0, will not call for another.
+func (c *Circuit) store(s Signal, more interval.Interval) Signal {
+	if len(s.terms) == 0 || len(s.terms) == 1 && s.terms[0].neuron.reach.Lo >= 0 {
 		return s
 	}
 	// The bias stays outside the neuron, where it costs neither a weight nor a digit.
 	bias := s.bias
 	s.bias, s.bounds = interval.Interval{}, s.bounds.Sub(bias)
-	if len(s.terms) == 1 {
-		if n := s.terms[0].neuron; n.reach.Lo >= 0 {
-			return s.Plus(bias)
-		}
-	}
-	if s.bounds.Hi <= 0 {
-		return c.Relu(s.Neg()).Neg().Plus(bias)
+	s = Sum(s)
+	sign := 1.0
+	if span := s.bounds.Add(more); span.Hi <= 0 || span.Lo < 0 && more.Lo < 0 && more.Hi == 0 {
+		sign, s, more = -1, s.Neg(), more.Neg()
 	}
 	// The ideal s + offset is never negative, so relu passes it unchanged.
-	offset := -shortBelow(min(s.bounds.Lo, 0))
-	return c.Relu(s.Shift(offset)).Shift(-offset).Plus(bias)
+	offset := -ShortBelow(min(s.bounds.Add(more).Lo, 0))
+	return c.Relu(s.Shift(offset)).Shift(-offset).Scale(sign).Plus(bias)
+}
+
+// Accumulate returns the sum of the signals, kept in one neuron from the layer of the
+// earliest to that of the latest.
+func (c *Circuit) Accumulate(signals ...Signal) Signal {
+	signals = slices.SortedStableFunc(slices.Values(signals), func(a, b Signal) int { return a.Level() - b.Level() })
+	// more[i] holds all that can join from signal i on, before the last layer.
+	more := make([]interval.Interval, len(signals)+1)
+	for i, s := range slices.Backward(signals) {
+		if s.Level() < signals[len(signals)-1].Level() {
+			more[i] = more[i+1].Add(s.bounds.Sub(s.bias)).Hull(interval.Interval{})
+		}
+	}
+	var sum Signal
+	for i, s := range signals {
+		if s.Level() > sum.Level() {
+			sum = c.store(sum, more[i])
+		}
+		sum = sum.Add(s)
+	}
+	return sum
 }
 
 // addNeuron stores relu(s). It returns the term that equals it, and the drift
@@ -114,9 +140,9 @@ func (c *Circuit) excess(s Signal) int {
 	return network.ShrinkExponent(min(largest, 0x1p1023)) // storeRow refuses what is larger
 }
 
-// shortBelow returns a number just below or at x with so few digits that small
+// ShortBelow returns a number just below or at x with so few digits that small
 // sums and products of such numbers are exact in either type.
-func shortBelow(x float64) float64 {
+func ShortBelow(x float64) float64 {
 	const digits = 12
 	fraction, e := math.Frexp(x)
 	return math.Ldexp(math.Floor(math.Ldexp(fraction, digits)), e-digits)

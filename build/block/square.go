@@ -34,7 +34,7 @@ func (c *Circuit) Square(z Signal, tolerance float64) Signal {
 	own := stepError(size.Sqr().Hi, k)
 	return Apply(Lemma{
 		Range:     z.bounds.Sqr().Add(interval.Interval{Hi: own}),
-		Error:     interval.AddUp(own, productError(z, z)),
+		Error:     interval.AddUp(own, ProductError(z, z)),
 		Lipschitz: []float64{interval.MulUp(2, size.Hi)},
 	}, func(in ...Signal) Signal {
 		return c.differenceOfSquares(in[0].Scale(r), Signal{}, k, interval.Interval{Hi: 1}).Times(size.Sqr())
@@ -64,7 +64,7 @@ func (c *Circuit) Multiply(x, y Signal, tolerance float64) Signal {
 	}
 	return Apply(Lemma{
 		Range:     x.bounds.Mul(y.bounds).Widen(own),
-		Error:     interval.AddUp(own, productError(x, y)),
+		Error:     interval.AddUp(own, ProductError(x, y)),
 		Lipschitz: []float64{interval.MulUp(sizeY.Hi, slack), interval.MulUp(sizeX.Hi, slack)},
 	}, func(in ...Signal) Signal {
 		u, v := in[0].Scale(rx/2), in[1].Scale(ry/2)
@@ -72,16 +72,16 @@ func (c *Circuit) Multiply(x, y Signal, tolerance float64) Signal {
 	}, x, y)
 }
 
-// productError bounds |xy - XY| <= |x| |y - Y| + |Y| |x - X|, for ideal values x, y
+// ProductError bounds |xy - XY| <= |x| |y - Y| + |Y| |x - X|, for ideal values x, y
 // and targets X, Y.
-func productError(x, y Signal) float64 {
+func ProductError(x, y Signal) float64 {
 	return addProduct(interval.MulUp(x.bounds.Mag(), y.err), y.bounds.Widen(y.err).Mag(), x.err)
 }
 
 // normaliser returns a factor r that takes the reach of s into [-1, 1], and 1/r.
 func normaliser(s Signal) (r float64, size interval.Interval) {
 	const least = 0x1p-1000 // keeps r finite
-	r = shortBelow(interval.DivDown(1, max(s.Reach().Mag(), least)))
+	r = ShortBelow(interval.DivDown(1, max(s.Reach().Mag(), least)))
 	return r, interval.Point(1).Div(interval.Point(r))
 }
 

@@ -1,0 +1,106 @@
+package square
+
+import (
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// chain computes the chords of Z^2 between the points origin + i*cell. Its cells cover
+// all that Z reaches above the origin. Below it, the first chord continues or turns level.
+type chain struct {
+	origin, cell float64
+	mirror       bool // it reads |Z|, and its origin is 0
+	shared       bool // the sum already reads the neurons of Z, so a multiple of Z is free
+	layout
+}
+
+// newChain returns the cheapest chain for z whose cells are no longer than given.
+func newChain(t network.Type, base, z block.Signal, longest float64, a allowance) chain {
+	ch := chain{origin: z.Range().Lo, shared: base.Terms() > 0 && base.Add(z).Terms() <= base.Terms()}
+	if z.Range().IsPoint() {
+		return ch
+	}
+	if !z.Reach().IsFinite() {
+		return chain{cell: math.Inf(1)}
+	}
+	// Finer cells than these would only add rounding.
+	count := func(length float64) int {
+		most := math.Ldexp(1, t.Precision()/2+1)
+		if n := length / longest * (1 + 0x1p-10); n < most {
+			return max(1, int(math.Ceil(n)))
+		}
+		return int(most)
+	}
+	length := interval.SubUp(z.Reach().Hi, ch.origin)
+	ch.layout = a.cheapest(count(length), z.Terms(), ch.shared, ch.origin == 0)
+	if ch.origin < 0 && z.Range().Hi > 0 && a.depth > 1 && a.width > 1 && !a.serial {
+		rest := a
+		rest.depth--
+		folded := rest.cheapest(count(z.Reach().Mag()), 2, false, true)
+		folded.cost += a.Cost(2*z.Terms(), 2) + a.layer
+		if folded.cells >= count(z.Reach().Mag()) && (folded.cost < ch.cost || ch.cells < count(length)) {
+			ch, length = chain{mirror: true, layout: folded}, z.Reach().Mag()
+		}
+	}
+	// A short cell makes every knot an exact multiple of it.
+	ch.cell = -block.ShortBelow(-max(interval.DivUp(length, float64(ch.cells)), 0x1p-1000))
+	return ch
+}
+
+// wire returns signals that add up to the chords at z, lowered by cell^2/8.
+//
+// Let t = z - origin and h = cell. What is left to compute is always t^2 + m t, at first
+// with m = 2 origin. A fold maps t to its distance t' from the nearest even multiple of c,
+// a multiple of h, and for any m'
+//
+//	t^2 + m t = t'^2 + m' t' + (m - m') t + sum_(i odd) (4c + 2m') relu(t - ic) - sum_(i even) 2m' relu(t - ic)
+//
+// This is linear on each cell, so it holds for the chords too. The even knots drop out
+// if m' = 0, and the chords of t^2 - ht are sum_(i > 0) 2h relu(t - ih). So m changes
+// to -h at some stage, and is 0 until then.
+func (ch chain) wire(c *block.Circuit, z block.Signal) []block.Signal {
+	h, origin := interval.Point(ch.cell), interval.Point(ch.origin)
+	parts := []block.Signal{block.Constant(origin.Sqr().Sub(h.Sqr().Scale(0.125)))}
+	if ch.cells == 0 {
+		return parts
+	}
+	t, m := z.Shift(-ch.origin), origin.Scale(2)
+	if ch.mirror {
+		t = c.Abs(z)
+	}
+	cells := ch.cells
+	for i, s := range ch.stages {
+		next := interval.Interval{}
+		if i >= ch.turn {
+			next = h.Neg()
+		}
+		if i == 0 && (ch.shared || ch.cells == 1 && !ch.mirror) {
+			parts, m = append(parts, t.Times(m.Sub(next))), next
+		}
+		if s.stored {
+			t = c.Relu(t)
+		}
+		cells /= s.radix
+		step := h.Scale(float64(cells))
+		hinges := make([]block.Hinge, s.radix)
+		fold, feed := make([]float64, s.radix), make([]interval.Interval, s.radix)
+		for j := range hinges {
+			hinges[j].Knot = step.Scale(float64(j)).Hi
+			switch {
+			case j == 0:
+				fold[j], feed[j] = 1, m.Sub(next)
+			case j%2 == 1:
+				fold[j], feed[j] = -2, step.Scale(4).Add(next.Scale(2))
+			default:
+				fold[j], feed[j] = 2, next.Scale(-2)
+			}
+		}
+		row := c.Hinges(t, hinges...)
+		parts = append(parts, row.CombineEnclosed(feed...))
+		t, m = row.Combine(fold...), next
+	}
+	return parts
+}

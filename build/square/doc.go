@@ -1,0 +1,7 @@
+// Package square wires sums of squares, and products, at the least size for a tolerance.
+//
+// A square is replaced by its chords over equal cells. Folding the argument in two or
+// three turns the square into a linear term and the square of something smaller, so
+// the size grows with the logarithm of the number of cells: by about five nonzeros
+// each time the error falls by a factor e. A plain row of hinges finishes the job.
+package square

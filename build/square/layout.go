@@ -1,0 +1,118 @@
+package square
+
+import (
+	"cmp"
+	"math"
+)
+
+// stage is a row of hinges that cuts its input into equal parts and folds them onto the
+// first. The last stage of a chain cuts it into cells, and its fold is not used.
+type stage struct {
+	radix  int
+	stored bool // the input is first gathered in one neuron
+}
+
+// layout is a sequence of stages. It affects only the size.
+type layout struct {
+	stages []stage
+	turn   int // the stage at which the linear term changes to that of the chords
+	cells  int // the product of the radices
+	cost   float64
+}
+
+// allowance is one term's part of a goal.
+type allowance struct {
+	Goal
+	depth, width int
+	serial       bool    // the terms run one after another
+	layer        float64 // the term's part of the cost of carrying the sum through a layer
+}
+
+func (g Goal) divide(terms int) allowance {
+	const unlimited, widestRow = 1 << 10, 1 << 17
+	terms = max(terms, 1)
+	a := allowance{Goal: g, depth: cmp.Or(g.MaxDepth, unlimited), width: widestRow}
+	a.layer = g.Cost(1+g.Carried, 1+g.Carried) / float64(terms)
+	if g.MaxWidth > 0 {
+		a.width = (g.MaxWidth - 1) / terms
+	}
+	if a.width < 2 {
+		a.depth, a.width, a.serial = max(a.depth/terms, 1), max(g.MaxWidth-terms, 2), true
+		a.layer = g.Cost(terms+g.Carried, terms+g.Carried)
+	}
+	return a
+}
+
+// cheapest returns the layout with at least the given number of cells, or failing that
+// with the most, for an input that reads so many neurons. shared says that a multiple of
+// the input is free, and centred that none is needed at first.
+//
+// Equal radices give the most cells for their cost, so it tries two neighbours at a time.
+func (a allowance) cheapest(cells, terms int, shared, centred bool) layout {
+	const usefulRadix, largestRadix = 4, 1 << 10
+	best := layout{cost: math.Inf(1)}
+	stages := make([]stage, 0, 32)
+	try := func(folds []stage, product int) {
+		last := min((cells+product-1)/product, a.width)
+		l := a.price(append(folds, stage{radix: last}), terms, shared, centred)
+		l.cells = product * last
+		if have, had := min(l.cells, cells), min(best.cells, cells); have > had || have == had && l.cost < best.cost {
+			l.stages = append(best.stages[:0], l.stages...)
+			best = l
+		}
+	}
+	try(stages, 1)
+	for radix := 2; radix <= min(a.width, largestRadix, cells) && (radix <= usefulRadix || a.MaxDepth > 0); radix++ {
+		for folds, outer := stages, 1; outer < cells && len(folds) < a.depth; {
+			for more, product := folds, outer*radix; product < cells && len(more) < a.depth-1; product *= radix {
+				more = append(more, stage{radix: radix})
+				try(more, product)
+			}
+			if radix == a.width {
+				break
+			}
+			folds, outer = append(folds, stage{radix: radix + 1}), outer*(radix+1)
+		}
+	}
+	return best
+}
+
+// price decides which stages store their input and where the linear term turns, and
+// returns the layout without its count of cells.
+func (a allowance) price(stages []stage, terms int, shared, centred bool) layout {
+	l := layout{stages: stages}
+	spare, last := a.depth-len(stages), len(stages)-1
+	evenKnots := 0
+	for i, s := range stages {
+		neurons, feeds := s.radix, s.radix/2
+		if i == last {
+			neurons, feeds = s.radix-1, s.radix-1
+		} else {
+			evenKnots += (s.radix - 1) / 2
+		}
+		direct := a.Cost(neurons*terms+s.radix-1+feeds, neurons)
+		stored := a.Cost(terms+neurons+s.radix-1+feeds, neurons+1) + a.layer
+		if stages[i].stored = spare > 0 && stored < direct; stages[i].stored {
+			spare--
+		}
+		if l.cost += a.layer + direct; stages[i].stored {
+			l.cost += stored - direct
+		}
+		terms = s.radix
+	}
+	// Turning early makes every even knot feed the sum. Turning late costs a weight.
+	early, late := evenKnots, math.MaxInt
+	if !shared {
+		early++
+	}
+	if last > 0 {
+		if late = 1 + (stages[last-1].radix-1)/2; !shared && !centred {
+			late++
+		}
+	}
+	if late < early {
+		l.turn = last - 1
+	}
+	l.cost += a.Cost(min(early, late), 0)
+	return l
+}
