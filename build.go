@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/reproducible"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
@@ -36,6 +37,8 @@ type Options struct {
 	Type network.Type
 	// RequireProof refuses a network that the independent check has only tested.
 	RequireProof bool
+	// Reproducible rewrites the network so that every runtime gives the same bits.
+	Reproducible bool
 }
 
 // Model is a network that has passed its check.
@@ -78,6 +81,9 @@ func Build(ctx context.Context, builder Builder, options Options) (*Model, error
 		return nil, fmt.Errorf("eps is %v, and must be positive and finite", options.Eps)
 	case options.Type != 0 && !options.Type.Valid():
 		return nil, fmt.Errorf("there is no type %v: use Float32 or Float64, or leave it out", options.Type)
+	}
+	if options.Reproducible {
+		builder = reproducible.Builder{Original: builder}
 	}
 	progress.Start(ctx, "building", 0)
 	built, choice, err := construct(ctx, builder, options)

@@ -51,6 +51,7 @@ func newRecord(file string, r *verify.Report) record {
 		Depth: m.Depth, Width: m.Width, Nonzeros: m.Nonzeros, Relus: m.Relus, MaxWeight: m.MaxWeight,
 		Eps: orNull(r.Eps), Bound: r.Bound, ApproximationBound: r.ApproximationBound, RoundingBound: r.RoundingBound,
 		BoundSource: orNull(r.BoundSource), WorstInput: r.WorstInput, Verdict: orNull(r.Verdict),
+		Reproducible: new(r.Network.Reproducible()),
 	}
 	if r.Verdict != "" {
 		rec.ObservedError = new(finite(r.ObservedError))

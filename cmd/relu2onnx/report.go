@@ -21,6 +21,9 @@ func (a *app) report(file string, r *relu2onnx.Report, extra ...row) {
 		return
 	}
 	rows := append(statementRows(r.Statement), sizeRows(r)...)
+	if r.Network.Reproducible() {
+		rows = append(rows, row{"runtimes", "reproducible: the same bits in every runtime that keeps subnormals"})
+	}
 	for _, note := range r.Notes {
 		rows = append(rows, row{"note", note})
 	}

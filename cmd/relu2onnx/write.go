@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -13,6 +14,8 @@ import (
 type writer struct {
 	*app
 	requireProof bool
+	reproducible bool
+	absentEps    float64 // stands in for an --eps that has no default
 }
 
 // newWriter gives cmd and its subcommands the shared flags. With an empty defaultEps,
@@ -24,6 +27,7 @@ func (a *app) newWriter(cmd *cobra.Command, defaultEps string) *writer {
 	flags.String("eps", defaultEps, "the largest absolute error `E` allowed")
 	flags.String("dtype", autoType, "the network's `TYPE`: auto, float32 or float64")
 	flags.BoolVar(&w.requireProof, "require-proof", false, "write nothing, and exit with 3, unless the independent check proves the claim")
+	flags.BoolVar(&w.reproducible, "reproducible", false, "make every runtime give the same bits, at about twice the nonzeros")
 	a.addJSON(flags)
 	complete(cmd, "output", completeONNX)
 	complete(cmd, "eps", cobra.NoFileCompletions)
@@ -33,7 +37,8 @@ func (a *app) newWriter(cmd *cobra.Command, defaultEps string) *writer {
 
 // write builds, checks, writes and reports, unless a flag could not be read.
 func (w *writer) write(ctx context.Context, flags *flagReader, builder relu2onnx.Builder) error {
-	options := relu2onnx.Options{Eps: flags.eps(), Type: read(flags, "dtype", parseType), RequireProof: w.requireProof}
+	options := relu2onnx.Options{Eps: cmp.Or(flags.eps(), w.absentEps), Type: read(flags, "dtype", parseType), RequireProof: w.requireProof}
+	options.Reproducible = w.reproducible
 	if flags.err != nil {
 		return flags.err
 	}

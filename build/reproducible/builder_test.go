@@ -1,0 +1,78 @@
+package reproducible_test
+
+import (
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/build"
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/build/reproducible"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+func compile(t *testing.T, target, domain string) build.Formula {
+	t.Helper()
+	d, err := formula.ParseDomain(domain)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return build.Formula{Targets: []*formula.Expr{formula.MustParse(target)}, Domain: d}
+}
+
+func TestClaimsHoldAtLittleCost(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	for i, original := range []block.Builder{
+		book.Square{},
+		book.Sawtooth{Folds: 6},
+		book.Cosine{Frequency: formula.MustParse("3")},
+		compile(t, "sin(x)", "x=-pi:pi"),
+		compile(t, "sqrt(x)", "x=0:1"),
+		compile(t, "x*exp(y)", "x=-1:1,y=-1:2"),
+		compile(t, "hypot(x,y)", "x=-1:1,y=-1:1"),
+	} {
+		for _, dtype := range networktest.Types {
+			plain, err := original.Build(t.Context(), dtype, 1e-3)
+			if err != nil {
+				t.Fatal(err)
+			}
+			result, err := reproducible.Builder{Original: original}.Build(t.Context(), dtype, 1e-3)
+			if err != nil {
+				t.Fatal(err)
+			}
+			claimtest.Check(t, result, rng)
+			before, after := plain.Network.Measures().Nonzeros, result.Network.Measures().Nonzeros
+			if !result.Network.Reproducible() || after > 3*before {
+				t.Errorf("builder %d, %v: %d nonzeros became %d, reproducible: %v", i, dtype, before, after, result.Network.Reproducible())
+			}
+			waived := strings.Contains(strings.Join(result.Notes, "\n"), "width and depth are waived")
+			if waived != (plain.Reference != nil) || waived && result.Reference.Width+result.Reference.Depth != 0 {
+				t.Errorf("builder %d: the notes are %q and the reference %+v", i, result.Notes, result.Reference)
+			}
+		}
+	}
+}
+
+func TestLimitsHoldAfterRewriting(t *testing.T) {
+	f := compile(t, "exp(x)", "x=-1:1")
+	for _, limits := range []reproducible.Limits{{Depth: 11}, {Width: 10}} {
+		f.MaxDepth, f.MaxWidth = limits.Depth, limits.Width
+		result, err := reproducible.Builder{Original: f}.Build(t.Context(), network.Float64, 1e-4)
+		if err != nil {
+			t.Fatalf("%+v: %v", limits, err)
+		}
+		if m := result.Network.Measures(); limits.Depth != 0 && m.Depth > limits.Depth || limits.Width != 0 && m.Width > limits.Width {
+			t.Errorf("%+v gave %+v", limits, m)
+		}
+	}
+	f.MaxDepth, f.MaxWidth = 2, 0
+	_, err := reproducible.Builder{Original: f}.Build(t.Context(), network.Float64, 1e-4)
+	if _, ok := errors.AsType[*reproducible.LimitError](err); !ok {
+		t.Errorf("one hidden layer gave %v", err)
+	}
+}

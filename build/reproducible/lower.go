@@ -1,0 +1,194 @@
+package reproducible
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// lowering turns the rows of one layer into nodes.
+type lowering struct {
+	*graph
+	layer   network.Layer
+	sources []operand // what the layer reads; nil for the first layer
+	readers map[factor]readers
+	// The layer's inputs have the turns from firstTurn on, and its rows the next ones.
+	firstTurn int
+	eager     bool
+}
+
+// factor is a term of a row, without its sign.
+type factor struct {
+	input int
+	size  float64
+}
+
+// readers tells which rows have a factor. Factors with the same readers are added up
+// first, so that the rows share that sum, as the hinges of one signal do.
+type readers struct{ first, count int }
+
+// part is a value that is never negative, on its way into a sum.
+type part struct {
+	operand
+	turn int
+}
+
+// lower returns the graph of n. If it is eager, the first layer's products, and its rows
+// that round once, read the inputs directly. That is cheaper than reading their positive
+// and negative parts, but all of them must then stand in the first layer.
+func lower(ctx context.Context, n *network.Network, eager bool) (*graph, error) {
+	l := lowering{graph: newGraph(n.Inputs()), eager: eager}
+	for k, layer := range n.Layers() {
+		l.start(layer)
+		neurons := make([]operand, layer.Outputs())
+		for i := range neurons {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			switch {
+			case k == n.Depth()-1:
+				l.outputs = append(l.outputs, l.output(i))
+			case k == 0 && eager && layer.Row(i).RoundsOnce():
+				neurons[i] = l.relu(verbatim(layer.Row(i)), 0)
+			default:
+				neurons[i] = l.neuron(i)
+			}
+		}
+		l.sources, l.firstTurn = neurons, l.firstTurn+layer.Inputs()
+	}
+	l.known = nil
+	return l.graph, nil
+}
+
+func verbatim(row network.Row) operation {
+	var operands [2]operand
+	for i, term := range row.Terms {
+		operands[i] = operand{term.Input, term.Weight}
+	}
+	return operation{a: operands[0], b: operands[1], bias: row.Bias}
+}
+
+func (l *lowering) start(layer network.Layer) {
+	l.layer, l.readers = layer, map[factor]readers{}
+	for i := layer.Outputs() - 1; i >= 0; i-- {
+		for input, weight := range layer.Terms(i) {
+			f := factor{input, math.Abs(weight)}
+			l.readers[f] = readers{i, l.readers[f].count + 1}
+		}
+	}
+}
+
+func (l *lowering) rowTurn(row int) int { return l.firstTurn + l.layer.Inputs() + row }
+
+// neuron returns relu(P - N + bias), where P and N are the row's sums of each sign.
+func (l *lowering) neuron(row int) operand {
+	p, n := l.sums(row)
+	bias, turn := l.layer.Bias(row), l.rowTurn(row)
+	switch {
+	case p.absent():
+		return l.relu(operation{a: n.negated(), bias: bias}, turn)
+	case bias > 0:
+		p = l.difference(l.relu(operation{a: p, bias: bias}, turn), n, turn)
+		return l.relu(operation{a: p}, turn)
+	}
+	// Where P - N is negative, so is its sum with this bias, rounded or not.
+	return l.relu(operation{a: l.difference(p, n, turn), bias: bias}, turn)
+}
+
+// output returns P - N + bias.
+func (l *lowering) output(row int) operation {
+	p, n := l.sums(row)
+	bias, turn := l.layer.Bias(row), l.rowTurn(row)
+	switch {
+	case p.absent() || n.absent():
+	case bias > 0:
+		p, bias = l.relu(operation{a: p, bias: bias}, turn), 0
+	case bias < 0:
+		n, bias = l.relu(operation{a: n, bias: -bias}, turn), 0
+	}
+	o := l.normal(operation{a: p, b: n.negated(), bias: bias})
+	if sign := o.a.weight; o.nonzeros() == 1 && math.Abs(sign) == 1 && l.passes(o.a.node) {
+		// In place of copying a sum, the last layer computes it.
+		o = l.nodes[o.a.node].operation
+		o.a.weight, o.b.weight, o.bias = sign*o.a.weight, sign*o.b.weight, sign*o.bias
+	}
+	return o
+}
+
+// sums returns the sum of a row's positive products, and minus that of its negative ones.
+func (l *lowering) sums(row int) (positive, negative operand) {
+	plus, minus := map[readers][]part{}, map[readers][]part{}
+	for input, weight := range l.layer.Terms(row) {
+		// A layer that narrows adds each input to its sums as it arrives, so that the
+		// inputs need not all wait. One that widens goes row by row.
+		turn := l.rowTurn(row)
+		if l.layer.Outputs() < l.layer.Inputs() {
+			turn = l.firstTurn + input
+		}
+		group := l.readers[factor{input, math.Abs(weight)}]
+		same, opposite := plus, minus
+		if weight < 0 {
+			same, opposite = minus, plus
+		}
+		if l.sources == nil {
+			same[group] = append(same[group], l.product(l.half(input, 1), weight, turn))
+			opposite[group] = append(opposite[group], l.product(l.half(input, -1), weight, turn))
+		} else if source := l.sources[input]; !source.absent() {
+			same[group] = append(same[group], l.product(source, weight, turn))
+		}
+	}
+	return l.total(plus), l.total(minus)
+}
+
+// half returns relu(sign * input), or if eager what a product makes that of.
+func (l *lowering) half(input int, sign float64) operand {
+	if l.eager {
+		return operand{input, sign}
+	}
+	return l.relu(operation{a: operand{input, sign}}, 0)
+}
+
+// product returns relu(|weight| * source), for a source of weight 1 or -1.
+func (l *lowering) product(source operand, weight float64, turn int) part {
+	source.weight *= math.Abs(weight)
+	if source.node < l.inputs || !network.ScalesExactly(weight) {
+		source = l.relu(operation{a: source}, turn)
+	}
+	return part{source, turn}
+}
+
+// total adds up each group, and then the groups.
+func (l *lowering) total(groups map[readers][]part) operand {
+	var parts []part
+	for _, group := range slices.SortedFunc(maps.Keys(groups), func(a, b readers) int {
+		return cmp.Or(a.first-b.first, a.count-b.count)
+	}) {
+		parts = append(parts, l.sum(groups[group]))
+	}
+	return l.sum(parts).operand
+}
+
+// sum always adds the two parts that can be ready first, which gives the shallowest tree.
+func (l *lowering) sum(parts []part) part {
+	byArrival := func(a, b part) int { return l.nodes[a.node].earliest - l.nodes[b.node].earliest }
+	slices.SortStableFunc(parts, byArrival)
+	var sums []part // these arrive in order too
+	take := func() (next part) {
+		if len(parts) > 0 && (len(sums) == 0 || byArrival(parts[0], sums[0]) <= 0) {
+			next, parts = parts[0], parts[1:]
+		} else if len(sums) > 0 {
+			next, sums = sums[0], sums[1:]
+		}
+		return next
+	}
+	for len(parts)+len(sums) > 1 {
+		a, b := take(), take()
+		turn := max(a.turn, b.turn)
+		sums = append(sums, part{l.relu(operation{a: a.operand, b: b.operand}, turn), turn})
+	}
+	return take()
+}

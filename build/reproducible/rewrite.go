@@ -1,0 +1,82 @@
+package reproducible
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// maxNonzeros is about where the file of a rewritten network passes what ONNX allows.
+const maxNonzeros = 1 << 22
+
+// entriesPerNonzero is how many stored zeros are worth one nonzero to avoid.
+const entriesPerNonzero = 256
+
+// Limits bound the rewritten network. Zero means no limit. No weight needs one: each is
+// a weight of the original, 1 or -1.
+type Limits struct{ Depth, Width int }
+
+func (l Limits) allow(depth, width int) bool {
+	return (l.Depth == 0 || depth <= l.Depth) && (l.Width == 0 || width <= l.Width)
+}
+
+// LimitError reports that no layout was found within the limits.
+type LimitError struct {
+	Limits Limits
+	// Least holds the least depth and the least width of the layouts that were tried.
+	Least Limits
+}
+
+func (e *LimitError) Error() string {
+	const remedy = "raise the limit, or do not ask for a reproducible network"
+	switch {
+	case !e.Limits.allow(e.Least.Depth, 0):
+		return fmt.Sprintf("a reproducible network needs depth %d, and the limit is %d: %s", e.Least.Depth, e.Limits.Depth, remedy)
+	case !e.Limits.allow(0, e.Least.Width):
+		return fmt.Sprintf("a reproducible network needs width %d, and the limit is %d: %s", e.Least.Width, e.Limits.Width, remedy)
+	}
+	return fmt.Sprintf("a reproducible network does not fit depth %d and width %d at once: %s", e.Limits.Depth, e.Limits.Width, remedy)
+}
+
+// Rewrite returns a reproducible network for which every claim about n holds too. Of
+// several layouts it takes the one with the fewest nonzeros, unless its file would be
+// mostly zeros. If none is within the limits, the error is a [*LimitError].
+func Rewrite(ctx context.Context, n *network.Network, limits Limits) (*network.Network, error) {
+	m := n.Measures()
+	if n.Reproducible() && limits.allow(m.Depth, m.Width) {
+		return n, nil
+	}
+	if m.Nonzeros > maxNonzeros {
+		return nil, fmt.Errorf("the network has %d nonzeros, and at most %d can be made reproducible: ask for a smaller one", m.Nonzeros, maxNonzeros)
+	}
+	var best *schedule
+	least := Limits{math.MaxInt, math.MaxInt}
+	for _, eager := range []bool{true, false} {
+		g, err := lower(ctx, n, eager)
+		if err != nil {
+			return nil, err
+		}
+		order := g.needed()
+		for window := len(order) + 1; window > 0 && ctx.Err() == nil; window = window * 2 / 3 {
+			s := g.schedule(order, window)
+			least = Limits{min(least.Depth, s.depth), min(least.Width, s.width)}
+			if limits.allow(s.depth, s.width) && (best == nil || s.cost() < best.cost()) {
+				best = s
+			}
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case best == nil:
+		return nil, &LimitError{limits, least}
+	case best.entries > onnxpb.MaxSize/int64(n.Type().Bits()/8):
+		return nil, fmt.Errorf("a reproducible network would store %d weights, beyond the 2 GB that ONNX allows: ask for a smaller one", best.entries)
+	}
+	return network.New(n.Type(), best.layers()...)
+}
+
+func (s size) cost() int64 { return s.nonzeros + s.entries/entriesPerNonzero }

@@ -1,0 +1,164 @@
+package reproducible
+
+import (
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// schedule gives each node a layer. A value that is read more than one layer later
+// travels there through copies, at one nonzero a layer. Scheduling affects no bound.
+type schedule struct {
+	*graph
+	order    []int // the nodes that the outputs need, each after its operands
+	level    []int // by node: its layer, counted from 1
+	lastRead []int // by node: the last layer to read it
+	size
+}
+
+// size is what a schedule costs.
+type size struct {
+	depth, width      int
+	nonzeros, entries int64 // entries include the zeros, which a file stores too
+}
+
+// needed returns the nodes that the outputs depend on, in turn and without the inputs.
+func (g *graph) needed() []int {
+	read := make([]bool, len(g.nodes))
+	mark := func(o operation) {
+		for _, source := range o.operands() {
+			read[source.node] = true
+		}
+	}
+	for _, o := range g.outputs {
+		mark(o)
+	}
+	var order []int
+	for id := len(g.nodes) - 1; id >= g.inputs; id-- {
+		if read[id] {
+			mark(g.nodes[id].operation)
+			order = append(order, id)
+		}
+	}
+	slices.Reverse(order)
+	slices.SortStableFunc(order, func(a, b int) int { return g.nodes[a].turn - g.nodes[b].turn })
+	return order
+}
+
+// schedule places every node as early as it can, but after all that are a window or more
+// ahead of it in the order. A small window makes a deep and narrow network.
+func (g *graph) schedule(order []int, window int) *schedule {
+	s := &schedule{graph: g, order: order, level: make([]int, len(g.nodes)), lastRead: make([]int, len(g.nodes))}
+	floor := 0
+	for i, id := range order {
+		if i >= window {
+			floor = max(floor, s.level[order[i-window]])
+		}
+		s.level[id] = 1
+		if o := g.nodes[id].operation; !g.readsInput(o) {
+			s.level[id] = floor + 1
+			for _, source := range o.operands() {
+				s.level[id] = max(s.level[id], s.level[source.node]+1)
+			}
+			s.read(s.lastRead, o, s.level[id])
+		}
+		s.depth = max(s.depth, s.level[id])
+	}
+	s.depth++
+	s.delay()
+	s.measure()
+	return s
+}
+
+func (s *schedule) read(last []int, o operation, level int) {
+	for _, source := range o.operands() {
+		last[source.node] = max(last[source.node], level)
+	}
+}
+
+// delay moves each node toward its first reader while at most one operand has to be
+// carried further for it. That widens no layer, and lets a fan of hinges wait as the one
+// value that they all read.
+func (s *schedule) delay() {
+	firstRead := slices.Repeat([]int{s.depth}, len(s.nodes))
+	for _, o := range s.outputs {
+		s.read(s.lastRead, o, s.depth)
+	}
+	for _, id := range slices.Backward(s.order) {
+		o := s.nodes[id].operation
+		if s.readsInput(o) {
+			continue
+		}
+		s.level[id] = firstRead[id] - 1
+		if !o.b.absent() {
+			s.level[id] = min(s.level[id], max(s.lastRead[o.a.node], s.lastRead[o.b.node]))
+		}
+		s.read(s.lastRead, o, s.level[id])
+		for _, source := range o.operands() {
+			firstRead[source.node] = min(firstRead[source.node], s.level[id])
+		}
+	}
+}
+
+func (s *schedule) measure() {
+	change := make([]int, s.depth+1) // in width, from the layer before
+	for _, id := range s.order {
+		change[s.level[id]]++
+		change[s.lastRead[id]]--
+		copies := s.lastRead[id] - s.level[id] - 1
+		s.nonzeros += int64(s.nodes[id].nonzeros() + copies)
+	}
+	change[s.depth] += len(s.outputs)
+	s.width = s.inputs
+	before, width := s.inputs, 0
+	for _, step := range change[1:] {
+		width += step
+		s.entries += int64(before+1) * int64(width)
+		s.width, before = max(s.width, width), width
+	}
+}
+
+// layers returns the chain that the schedule describes.
+func (s *schedule) layers() []network.Layer {
+	stages := make([][]int, s.depth)
+	for _, id := range s.order {
+		stages[s.level[id]] = append(stages[s.level[id]], id)
+	}
+	lane := make([]int, len(s.nodes)) // by node: its place in the newest layer
+	live := make([]int, s.inputs)     // the nodes of that layer
+	for i := range live {
+		live[i], lane[i] = i, i
+	}
+	rowOf := func(o operation) network.Row {
+		row := network.Row{Bias: o.bias}
+		for _, source := range o.operands() {
+			row.Terms = append(row.Terms, network.Term{Input: lane[source.node], Weight: source.weight})
+		}
+		return row
+	}
+	var layers []network.Layer
+	for level := 1; level < s.depth; level++ {
+		var rows []network.Row
+		next := stages[level]
+		for _, id := range next {
+			rows = append(rows, rowOf(s.nodes[id].operation))
+		}
+		for _, id := range live {
+			if s.lastRead[id] > level {
+				next, rows = append(next, id), append(rows, rowOf(operation{a: operand{id, 1}}))
+			}
+		}
+		if len(rows) == 0 {
+			continue // only constants follow
+		}
+		layers, live = append(layers, network.NewLayer(len(live), rows...)), next
+		for i, id := range live {
+			lane[id] = i
+		}
+	}
+	rows := make([]network.Row, len(s.outputs))
+	for i, o := range s.outputs {
+		rows[i] = rowOf(o)
+	}
+	return append(layers, network.NewLayer(len(live), rows...))
+}
