@@ -14,14 +14,30 @@ import (
 // holds what it held before. A file that is replaced keeps its permissions, and
 // a symbolic link to a file is followed.
 func WriteFile(path string, data []byte) error {
+	return StreamFile(path, func(draft *os.File) error {
+		_, err := draft.Write(data)
+		return err
+	})
+}
+
+// StreamFile is [WriteFile] for contents that write puts into an empty draft. An
+// error of write's own is returned as it is.
+func StreamFile(path string, write func(draft *os.File) error) error {
 	return withDraft(path, func(draft *os.File, destination string) error {
-		if _, err := draft.Write(data); err != nil {
+		if err := write(draft); err != nil {
+			if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == draft.Name() {
+				return writeError(path, failed)
+			}
 			return err
 		}
-		if err := cmp.Or(draft.Sync(), draft.Close()); err != nil {
-			return err
+		err := cmp.Or(draft.Sync(), draft.Close())
+		if err == nil {
+			err = os.Rename(draft.Name(), destination)
 		}
-		return os.Rename(draft.Name(), destination)
+		if err != nil {
+			return writeError(path, err)
+		}
+		return nil
 	})
 }
 
@@ -54,10 +70,7 @@ func withDraft(path string, use func(draft *os.File, destination string) error) 
 			return writeError(path, err)
 		}
 	}
-	if err := use(draft, destination); err != nil {
-		return writeError(path, err)
-	}
-	return nil
+	return use(draft, destination)
 }
 
 // resolve returns the name to write to, and the file that has it now, if any.

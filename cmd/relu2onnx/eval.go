@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/table"
+)
+
+// evaluation is one run of eval.
+type evaluation struct {
+	*app
+	input        string // --in
+	threads      int
+	allowOutside bool
+	columns      table.Columns
+	outputs      int
+}
+
+func (a *app) eval() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "eval FILE --in X.csv|X.npy|- [-o Y.csv|Y.npy]",
+		Short: "Run a file's network on a table of inputs",
+		Long: `Eval runs a network on each row of a CSV or .npy table, of any length, and writes
+one row of outputs for each. The outputs have the same bits on every machine.
+
+A CSV header names the columns after the claim's variables; other columns are
+ignored. Without a header, the columns are taken in order. A row outside the
+claim's box is an error, unless the network clamps its inputs.`,
+		Example: `  relu2onnx eval cos.onnx --in x.csv
+  relu2onnx eval cos.onnx --in x.npy -o y.npy
+  echo 0.5 | relu2onnx eval cos.onnx --in -`,
+		Args:              wantArgs(1, 1),
+		ValidArgsFunction: completeONNX,
+	}
+	e := &evaluation{app: a}
+	cmd.Flags().StringVar(&e.input, "in", "", "the CSV or .npy `FILE` of inputs, or - for standard input (required)")
+	cmd.Flags().StringVarP(&a.output, "output", "o", "", "the `FILE` to write: .npy if it is named so, else CSV (default: standard output)")
+	cmd.Flags().String("threads", "", "evaluate on at most `N` threads (default: all cores)")
+	cmd.Flags().BoolVar(&e.allowOutside, "allow-outside", false, "also run rows outside the box, where the bound does not hold")
+	addDecimal(cmd)
+	complete(cmd, "threads", cobra.NoFileCompletions)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		flags := &flagReader{flags: cmd.Flags()}
+		e.threads, e.columns.Decimal = read(flags, "threads", parseThreads), read(flags, "decimal", parseDecimal)
+		if flags.err != nil {
+			return flags.err
+		}
+		if e.input == "" {
+			return errors.New("name the inputs with --in FILE, or give --in - for standard input")
+		}
+		if isSameFile(a.output, args[0]) || isSameFile(a.output, e.input) {
+			return fmt.Errorf("-o %q would replace a file that is being read: choose another name", a.output)
+		}
+		return adviseOnTable(e.runFile(cmd.Context(), args[0]))
+	}
+	return cmd
+}
+
+func (e *evaluation) runFile(ctx context.Context, file string) error {
+	model, err := relu2onnx.Load(file)
+	if err != nil {
+		return err
+	}
+	if c := model.Claim; c != nil {
+		e.columns.Names = c.Variables
+		if !c.Clamped && !e.allowOutside {
+			e.columns.Box = c.Box
+		}
+	}
+	n := model.Network
+	e.columns.Count, e.outputs = n.Inputs(), n.Outputs()
+	if n.Type() == network.Float32 {
+		return runNetwork[float32](ctx, e, n)
+	}
+	return runNetwork[float64](ctx, e, n)
+}
+
+func runNetwork[T network.Float](ctx context.Context, e *evaluation, n *network.Network) error {
+	evaluator, err := network.NewEvaluator[T](n, e.threads)
+	if err != nil {
+		return err
+	}
+	return runFunction[T](ctx, e, evaluator)
+}
+
+// runFunction maps the input table to the output, for any f of e.columns to e.outputs.
+func runFunction[T table.Float](ctx context.Context, e *evaluation, f table.Function[T]) error {
+	file := os.Stdin
+	if e.input != "-" {
+		var err error
+		if file, err = os.Open(e.input); err != nil {
+			return fmt.Errorf("cannot read %q: %w", e.input, errors.Unwrap(err))
+		}
+		defer file.Close() //nolint:errcheck // Nothing was written.
+	}
+	in, err := table.NewReader[T](ctx, file, e.columns)
+	if err != nil {
+		return err
+	}
+	defer in.Close() //nolint:errcheck // It holds at most a temporary file.
+	if e.output == "" || e.output == "-" {
+		return table.Map(ctx, table.NewCSVWriter[T](e.stdout, e.outputs), f, in)
+	}
+	ctx, hide := e.showProgress(ctx)
+	defer hide()
+	return export.StreamFile(e.output, func(draft *os.File) error {
+		if strings.EqualFold(filepath.Ext(e.output), ".npy") {
+			return table.Map(ctx, table.NewNPYWriter[T](draft, e.outputs), f, in)
+		}
+		return table.Map(ctx, table.NewCSVWriter[T](draft, e.outputs), f, in)
+	})
+}
+
+func isSameFile(a, b string) bool {
+	first, err1 := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err1 == nil && err2 == nil && os.SameFile(first, second)
+}
+
+func parseThreads(text string) (int, error) {
+	threads, err := parseInteger(text)
+	if err == nil && threads < 1 {
+		err = errors.New("give at least 1, or leave the flag out for all cores")
+	}
+	return threads, err
+}
+
+// addDecimal declares the flag that [parseDecimal] reads.
+func addDecimal(cmd *cobra.Command) {
+	cmd.Flags().String("decimal", "", "the decimal `MARK` in CSV, point or comma (default: found from the file)")
+	complete(cmd, "decimal", cobra.FixedCompletions([]string{table.Point.String(), table.Comma.String()}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func parseDecimal(text string) (table.Decimal, error) {
+	for _, mark := range []table.Decimal{table.Point, table.Comma} {
+		if text == mark.String() || text == string(rune(mark)) {
+			return mark, nil
+		}
+	}
+	return 0, errors.New("use point or comma")
+}
+
+// adviseOnTable adds the flag that is the remedy, where there is one.
+func adviseOnTable(err error) error {
+	switch {
+	case errors.Is(err, table.ErrOutside):
+		return fmt.Errorf("%w: the bound does not hold there, so remove the row, or give --allow-outside", err)
+	case errors.Is(err, table.ErrAmbiguous):
+		return fmt.Errorf("%w: give --decimal point or --decimal comma", err)
+	}
+	return err
+}

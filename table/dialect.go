@@ -1,0 +1,77 @@
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+)
+
+// separators are the candidates. The first wins a tie.
+var separators = []rune{',', ';', '\t', '|', ' '}
+
+// Spreadsheets may state the separator in a line of its own.
+var statedSeparator = regexp.MustCompile(`^"?sep=([,;\t| :])"?\r?\n`)
+
+// findSeparator returns the one that cuts the most numbers out of the start of a file.
+// It counts their bytes, so "1,5;2,5" is cut at the semicolon.
+func findSeparator(sample []byte, lone string) rune {
+	if stated := statedSeparator.FindSubmatch(sample); stated != nil {
+		return rune(stated[1][0])
+	}
+	best, most := separators[0], 0
+	for _, separator := range separators {
+		score := 0
+		for _, r := range sampleRecords(sample, separator) {
+			// Text has spaces too, so they count only between numbers.
+			if r.width < 2 || separator == ' ' && !r.isNumbers() {
+				continue
+			}
+			for _, cell := range r.Cells {
+				if isNumber(cell) {
+					score += len(cell)
+				}
+			}
+		}
+		if score > most {
+			best, most = separator, score
+		}
+	}
+	if best == ',' && isLoneColumn(sampleRecords(sample, ';'), lone) {
+		return ';'
+	}
+	return best
+}
+
+// isLoneColumn reports whether the name stands alone above a number. Then a comma in
+// that number is no separator, or the header would have one too.
+func isLoneColumn(records []Record, name string) bool {
+	i := slices.IndexFunc(records, func(r Record) bool { return r.width == 1 && len(r.find(name)) == 1 })
+	return i >= 0 && i+1 < len(records) && records[i+1].isNumbers()
+}
+
+// sampleRecords returns the first records that the separator gives, less the faulty ones.
+func sampleRecords(sample []byte, separator rune) (records []Record) {
+	const enough = 200
+	reader := newRecordReader(bytes.NewReader(sample), separator)
+	for range enough {
+		r, err := readRecord(reader)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil {
+			records = append(records, r.clone())
+		}
+	}
+	return records
+}
+
+// Quotes are strict: were they not, one that is left open would swallow rows unseen.
+func newRecordReader(text io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(text)
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	reader.TrimLeadingSpace = separator != '\t' // it would trim empty cells away
+	return reader
+}

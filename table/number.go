@@ -1,0 +1,164 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Decimal is the mark between a number's whole part and its fraction. The zero value
+// leaves it to be found from the file.
+type Decimal byte
+
+// The marks.
+const (
+	Point Decimal = '.'
+	Comma Decimal = ','
+)
+
+// String returns "point" or "comma".
+func (d Decimal) String() string { return map[Decimal]string{Point: "point", Comma: "comma"}[d] }
+
+// ErrAmbiguous is in the error for a number whose value depends on the decimal mark,
+// in a file that does not show which mark it uses.
+var ErrAmbiguous = errors.New("its mark could be a decimal one or group thousands")
+
+var (
+	typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
+	// The thousands of a number that uses each mark, and what follows them.
+	grouped = map[Decimal]*regexp.Regexp{
+		Point: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((,\d{3})+|( \d{3})+|('\d{3})+)(\.\d*)?$`),
+		Comma: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((\.\d{3})+|( \d{3})+|('\d{3})+)(,\d+)?$`),
+	}
+	ungroup = map[Decimal]*strings.Replacer{
+		Point: strings.NewReplacer(",", "", " ", "", "'", ""),
+		Comma: strings.NewReplacer(".", "", " ", "", "'", ""),
+	}
+)
+
+// parse reads a number that is written with the mark. One too large is an infinity.
+func (d Decimal) parse(text string) (float64, bool) {
+	if v, ok := d.parsePlain(text); ok {
+		return v, true
+	}
+	if text = typography.Replace(text); grouped[d].MatchString(text) {
+		text = ungroup[d].Replace(text)
+	}
+	return d.parsePlain(text)
+}
+
+func (d Decimal) parsePlain(text string) (float64, bool) {
+	if d == Comma {
+		if strings.Contains(text, ".") || strings.HasSuffix(text, ",") {
+			return 0, false
+		}
+		text = strings.Replace(text, ",", ".", 1)
+	}
+	v, err := strconv.ParseFloat(text, 64)
+	return v, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+func isNumber(text string) bool {
+	if _, ok := Point.parse(text); ok {
+		return true
+	}
+	_, ok := Comma.parse(text)
+	return ok
+}
+
+// markOf returns the only mark with which the text is a number, if there is just one.
+func markOf(text string) Decimal {
+	if !strings.ContainsAny(text, ".,") {
+		return 0
+	}
+	_, point := Point.parse(text)
+	switch _, comma := Comma.parse(text); {
+	case point && !comma:
+		return Point
+	case comma && !point:
+		return Comma
+	}
+	return 0
+}
+
+// Number returns the value of a record's cell, counted from 0. It may be NaN or
+// infinite. The numbers of a column must all use one decimal mark.
+func (s *Sheet) Number(r Record, column int) (float64, error) {
+	v, err := s.number(r, column)
+	if err != nil {
+		return 0, fmt.Errorf("table: %s: %w", place(int64(r.Row), column), err)
+	}
+	return v, nil
+}
+
+func (s *Sheet) number(r Record, column int) (float64, error) {
+	for len(s.marks) <= column {
+		s.marks = append(s.marks, s.stated)
+	}
+	text, mark := r.Cell(column), &s.marks[column]
+	if *mark == 0 && strings.ContainsAny(text, ".,") && isNumber(text) {
+		if *mark = s.findMark(r, column); *mark == 0 {
+			return 0, fmt.Errorf("%s is ambiguous: %w", quote(text), ErrAmbiguous)
+		}
+	}
+	switch v, ok := cmp.Or(*mark, Point).parse(text); {
+	case ok:
+		return v, nil
+	case text == "":
+		return 0, errors.New("the cell is empty: fill it in, or remove the row")
+	case isNumber(text):
+		return 0, fmt.Errorf("%s is not a number with a decimal %v: use one mark throughout", quote(text), *mark)
+	}
+	return 0, fmt.Errorf("%s is not a number: correct it, or remove the row", quote(text))
+}
+
+// findMark returns the decimal mark of a column, at its first number that has a mark. A
+// number like 1,234 does not show it, but those below or beside it may. If none does, the
+// result is 0.
+func (s *Sheet) findMark(current Record, column int) Decimal {
+	if mark := s.markIn(current, column); mark != 0 {
+		return mark
+	}
+	if s.common == nil {
+		s.common = new(s.commonMark(current))
+	}
+	// Those who group thousands with points separate with semicolons.
+	if *s.common == 0 && strings.Contains(current.Cell(column), ".") && s.records.Comma != ';' {
+		return Point
+	}
+	return *s.common
+}
+
+func (s *Sheet) markIn(current Record, column int) Decimal {
+	if column < len(s.marks) && s.marks[column] != 0 {
+		return s.marks[column]
+	}
+	mark := markOf(current.Cell(column))
+	for i := 0; mark == 0 && i < len(s.ahead); i++ {
+		mark = markOf(s.ahead[i].Cell(column))
+	}
+	return mark
+}
+
+// commonMark returns the mark that the columns of numbers show, if they agree.
+func (s *Sheet) commonMark(current Record) (common Decimal) {
+	for column := range current.Cells {
+		if s.numeric != nil && !slices.Contains(s.numeric, column) {
+			continue
+		}
+		mark := s.markIn(current, column)
+		if common = cmp.Or(common, mark); mark != 0 && mark != common {
+			return 0
+		}
+	}
+	return common
+}
+
+func place(row int64, column int) string { return fmt.Sprintf("row %d, column %d", row, column+1) }
+
+// quote makes text from a file fit for a message of one line.
+func quote(text string) string { return fmt.Sprintf("%.40q", text) }
