@@ -1,0 +1,70 @@
+package benchmark
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/internal/kernel"
+)
+
+func BenchmarkModels(b *testing.B) {
+	folder := cmp.Or(os.Getenv("RELU2ONNX_MODELS"), "../../models")
+	files := must(filepath.Glob(filepath.Join(folder, "*.onnx")))(b)
+	if len(files) == 0 {
+		b.Fatalf("there are no ONNX files in %s", folder)
+	}
+	sideBySide(b, files...)
+}
+
+// ACAS Xu has six dense hidden layers of 50 neurons.
+func BenchmarkDense(b *testing.B) {
+	const file = "../../../shared/corpus/public/acasxu_1_1.onnx"
+	if _, err := os.Stat(file); err != nil {
+		b.Skip(err)
+	}
+	sideBySide(b, file)
+}
+
+// sideBySide prints one table for one thread, and another for all cores.
+func sideBySide(b *testing.B, files ...string) {
+	for _, threads := range slices.Compact([]int{1, runtime.GOMAXPROCS(0)}) {
+		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads)) // gorgonia takes all there are
+			var ratios []float64
+			for b.Loop() {
+				ratios = table(b, files, threads)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(stat.GeometricMean(ratios, nil), "mean-ratio")
+			b.ReportMetric(slices.Min(ratios), "least-ratio")
+		})
+	}
+}
+
+// table prints a line for each file, and returns how many times faster than onnxruntime it ran.
+func table(b *testing.B, files []string, threads int) (ratios []float64) {
+	fmt.Printf("\nKernel %s, threads %d, times in ns\n\n", kernel.Name(), threads)
+	fmt.Println("| Model | Type | Depth | Nonzeros | A row | onnxruntime (batch) | Ratio | gorgonia | One call | onnxruntime |")
+	fmt.Println("| --- | --- |" + strings.Repeat(" ---: |", 8))
+	for _, file := range files {
+		m := must(relu2onnx.Load(file))(b)
+		ours, theirs := race(b, m, threads)
+		size, ratio := m.Network.Measures(), theirs.row/ours.row
+		fmt.Printf("| %s | %v | %d | %d | %.2f | %.1f (%d) | %.1f | %.0f | %.0f | %.0f |\n",
+			strings.TrimSuffix(filepath.Base(file), ".onnx"), m.Network.Type(), size.Depth, size.Nonzeros,
+			ours.row, theirs.row, theirs.batch, ratio, timeGorgonia(b, m), math.Ceil(ours.call), theirs.call)
+		ratios = append(ratios, ratio)
+	}
+	fmt.Println()
+	return ratios
+}

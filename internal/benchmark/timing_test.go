@@ -1,0 +1,153 @@
+package benchmark
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/pytest"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/verify"
+)
+
+const (
+	batchRows    = 1 << 16 // ours, and onnxruntime's largest
+	gorgoniaRows = 1 << 12
+	// The runtimes take turns and each keeps its best time, so a busy spell favours neither.
+	rounds = 3
+)
+
+// timing holds nanoseconds.
+type timing struct {
+	row   float64 // for each row of a batch
+	call  float64 // for a call with one row
+	batch int
+}
+
+func (t timing) best(u timing) timing {
+	if u.row < t.row {
+		t.row, t.batch = u.row, u.batch
+	}
+	t.call = min(t.call, u.call)
+	return t
+}
+
+// race times both runtimes on the same inputs, after checking that their outputs agree.
+func race(b *testing.B, m *importer.Model, threads int) (ours, theirs timing) {
+	x, folder := inputs(m), b.TempDir()
+	check(b, os.WriteFile(filepath.Join(folder, "model.onnx"), must(export.Marshal(m.Network, nil))(b), 0o600))
+	check(b, os.WriteFile(filepath.Join(folder, "x.bin"), must(binary.Append(nil, binary.LittleEndian, x))(b), 0o600))
+	timeOurs := timeEvaluator[float64]
+	if m.Network.Type() == network.Float32 {
+		timeOurs = timeEvaluator[float32]
+	}
+	ours, theirs = timeOurs(b, m.Network, x, threads), timeOnnxruntime(b, folder, threads)
+	compare(b, m, x, must(os.ReadFile(filepath.Join(folder, "y.bin")))(b))
+	for range rounds - 1 {
+		ours, theirs = ours.best(timeOurs(b, m.Network, x, threads)), theirs.best(timeOnnxruntime(b, folder, threads))
+	}
+	return ours, theirs
+}
+
+// inputs are uniform in the claim's box, or without one near 0.
+func inputs(m *importer.Model) []float64 {
+	rng, n := rand.New(rand.NewPCG(1, 2)), m.Network
+	x := make([]float64, batchRows*n.Inputs())
+	for i := range x {
+		side := interval.Symmetric(0.5)
+		if m.Claim != nil {
+			side = m.Claim.Box[i%n.Inputs()]
+		}
+		x[i] = n.Type().Round(side.Lo + rng.Float64()*(side.Hi-side.Lo))
+	}
+	return x
+}
+
+func compare(b *testing.B, m *importer.Model, x []float64, encoded []byte) {
+	ours := must(m.Network.Evaluate(x))(b)
+	theirs := make([]float64, len(ours))
+	must(binary.Decode(encoded, binary.LittleEndian, theirs))(b)
+	for i, y := range ours {
+		tolerance := 1e-3 * max(1, math.Abs(y))
+		if m.Claim != nil {
+			tolerance = 2 * m.Claim.RoundingBound
+		}
+		if !(math.Abs(y-theirs[i]) <= tolerance) {
+			b.Fatalf("output %d is %v, but %v in onnxruntime", i, y, theirs[i])
+		}
+	}
+}
+
+func timeEvaluator[T network.Float](b *testing.B, n *network.Network, values []float64, threads int) timing {
+	e := must(network.NewEvaluator[T](n, threads))(b)
+	x, y := make([]T, len(values)), make([]T, batchRows*n.Outputs())
+	for i, v := range values {
+		x[i] = T(v)
+	}
+	const calls = 256
+	d, k := n.Inputs(), n.Outputs()
+	return timing{
+		batch: batchRows,
+		row:   fastest(func() { check(b, e.Evaluate(y, x)) }) / batchRows,
+		call: fastest(func() {
+			for i := range calls {
+				check(b, e.Evaluate(y[i*k:][:k], x[i*d:][:d]))
+			}
+		}) / calls,
+	}
+}
+
+//go:embed onnxruntime_time.py
+var script string
+
+func timeOnnxruntime(b *testing.B, folder string, threads int) (t timing) {
+	command := exec.CommandContext(b.Context(), pytest.Python(b), "-c", script, folder, fmt.Sprint(threads))
+	command.Stderr = os.Stderr
+	must(fmt.Sscan(string(must(command.Output())(b)), &t.row, &t.batch, &t.call))(b)
+	t.row, t.call = t.row*1e9, t.call*1e9
+	return t
+}
+
+// timeGorgonia returns the nanoseconds for a row, the building of its graphs included.
+func timeGorgonia(b *testing.B, m *importer.Model) float64 {
+	x := inputs(m)[:gorgoniaRows*m.Network.Inputs()]
+	return fastest(func() { must(verify.Gorgonia(b.Context(), m.Network, x))(b) }) / gorgoniaRows
+}
+
+// fastest returns the least nanoseconds that run took, over at least two runs.
+func fastest(run func()) float64 {
+	var best time.Duration
+	for runs, first := 0, time.Now(); runs < 2 || time.Since(first) < 50*time.Millisecond; runs++ {
+		start := time.Now()
+		run()
+		took := time.Since(start)
+		best = min(cmp.Or(best, took), took)
+	}
+	return float64(best.Nanoseconds())
+}
+
+func check(b *testing.B, err error) {
+	if err != nil {
+		b.Helper()
+		b.Fatal(err)
+	}
+}
+
+func must[T any](result T, err error) func(*testing.B) T {
+	return func(b *testing.B) T {
+		b.Helper()
+		check(b, err)
+		return result
+	}
+}
