@@ -132,18 +132,10 @@ func (c construction) command(w *writer) *cobra.Command {
 	formulas := strings.Count(c.use, formulaWord)
 	cmd := &cobra.Command{Use: c.use, Short: c.short, Args: wantArgs(formulas, formulas), ValidArgsFunction: cobra.NoFileCompletions}
 	cmd.Example = fmt.Sprintf("  relu2onnx book %[1]s %[2]s -o %[1]s.onnx", cmd.Name(), c.example)
-	for _, p := range c.parameters {
-		if p.preset == "" {
-			p.usage += " (required)"
-		}
-		cmd.Flags().String(p.name, p.preset, p.usage)
-		complete(cmd, p.name, cobra.NoFileCompletions)
-	}
+	declare(cmd, c.parameters)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		for _, p := range c.parameters {
-			if p.preset == "" && !cmd.Flags().Changed(p.name) {
-				return fmt.Errorf("%s needs --%s, as in: %s", cmd.Name(), p.name, strings.TrimSpace(cmd.Example))
-			}
+		if err := requireAll(cmd, c.parameters); err != nil {
+			return err
 		}
 		var target *formula.Expr
 		if formulas > 0 {
@@ -155,4 +147,26 @@ func (c construction) command(w *writer) *cobra.Command {
 		return w.write(cmd.Context(), flags, c.builder(flags, target))
 	}
 	return cmd
+}
+
+// declare gives cmd a flag for each parameter.
+func declare(cmd *cobra.Command, parameters []parameter) {
+	for _, p := range parameters {
+		if p.preset == "" {
+			p.usage += " (required)"
+		}
+		cmd.Flags().String(p.name, p.preset, p.usage)
+		complete(cmd, p.name, cobra.NoFileCompletions)
+	}
+}
+
+// requireAll names the first parameter that has neither a value nor a preset.
+func requireAll(cmd *cobra.Command, parameters []parameter) error {
+	for _, p := range parameters {
+		if p.preset == "" && !cmd.Flags().Changed(p.name) {
+			example, _, _ := strings.Cut(cmd.Example, "\n")
+			return fmt.Errorf("%s needs --%s, as in: %s", cmd.Name(), p.name, strings.TrimSpace(example))
+		}
+	}
+	return nil
 }

@@ -1,0 +1,170 @@
+package spline
+
+import (
+	"math"
+	"math/big"
+
+	"gonum.org/v1/gonum/integrate/quad"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// On a cell, a level's spline is a polynomial in the fraction t of the way across.
+// Its local coefficients are those of the m+1 B-splines N(t + m - l), l = 0..m.
+// This file makes the matrices that act on them, in exact arithmetic.
+
+// family is a basis of the polynomials of degree m on [0, 1].
+type family func(m, l int, t *big.Rat) *big.Rat
+
+// bsplines is N(t + m - l), as a sum of truncated powers.
+func bsplines(m, l int, t *big.Rat) *big.Rat {
+	sum := new(big.Rat)
+	for j := range m - l + 1 {
+		term := power(new(big.Rat).Add(t, big.NewRat(int64(m-l-j), 1)), m)
+		if term.Mul(term, binomial(m+1, j)); j%2 == 1 {
+			term.Neg(term)
+		}
+		sum.Add(sum, term)
+	}
+	return sum.Quo(sum, new(big.Rat).SetInt(new(big.Int).MulRange(1, int64(m))))
+}
+
+// bernstein is C(m,l) t^l (1-t)^(m-l). These are not negative and add up to 1, so a
+// polynomial lies between the least and the greatest of its coefficients.
+func bernstein(m, l int, t *big.Rat) *big.Rat {
+	value := power(new(big.Rat).Sub(big.NewRat(1, 1), t), m-l)
+	return value.Mul(value, power(t, l)).Mul(value, binomial(m, l))
+}
+
+func power(x *big.Rat, n int) *big.Rat {
+	exponent := big.NewInt(int64(n))
+	return new(big.Rat).SetFrac(new(big.Int).Exp(x.Num(), exponent, nil), new(big.Int).Exp(x.Denom(), exponent, nil))
+}
+
+func binomial(n, k int) *big.Rat {
+	if k < 0 {
+		return new(big.Rat)
+	}
+	return new(big.Rat).SetInt(new(big.Int).Binomial(int64(n), int64(k)))
+}
+
+// rule is a set of nodes in [0, 1] with weights.
+type rule struct{ nodes, weights []*big.Rat }
+
+// equispaced returns the nodes i/m, for i = 0..m.
+func equispaced(m int) (r rule) {
+	for i := range m + 1 {
+		r.nodes, r.weights = append(r.nodes, big.NewRat(int64(i), int64(m))), append(r.weights, big.NewRat(1, 1))
+	}
+	return r
+}
+
+// gaussGrid is the denominator of a Gauss rule. Rounding to it erases the last bits,
+// which gonum takes from package math and which therefore vary by machine.
+const gaussGrid = 1 << 20
+
+func gauss(points int) (r rule) {
+	nodes, weights := make([]float64, points), make([]float64, points)
+	quad.Legendre{}.FixedLocations(nodes, weights, 0, 1)
+	rounded := func(x float64) *big.Rat { return big.NewRat(int64(math.Round(x*gaussGrid)), gaussGrid) }
+	for i := range points {
+		r.nodes, r.weights = append(r.nodes, rounded(nodes[i])), append(r.weights, rounded(weights[i]))
+	}
+	return r
+}
+
+func enclosures(exact []*big.Rat) []interval.Interval {
+	enclosed := make([]interval.Interval, len(exact))
+	for i, x := range exact {
+		enclosed[i] = interval.FromRat(x)
+	}
+	return enclosed
+}
+
+// collocation returns the value of each member of the family at each node.
+func (r rule) collocation(m int, f family) [][]*big.Rat {
+	values := make([][]*big.Rat, len(r.nodes))
+	for i, t := range r.nodes {
+		for l := range m + 1 {
+			values[i] = append(values[i], f(m, l, t))
+		}
+	}
+	return values
+}
+
+// evaluation returns the matrix that takes local coefficients to values at the nodes.
+func (r rule) evaluation(m int) (values matrix) {
+	for _, row := range r.collocation(m, bsplines) {
+		values = append(values, enclosures(row))
+	}
+	return values
+}
+
+// fit returns the matrix that takes values at the nodes to the coefficients of their
+// weighted least-squares polynomial. With m+1 nodes that is the interpolant.
+func (r rule) fit(m int, f family) (coefficients matrix) {
+	// Eliminate in [A'WA | A'W]. The left part is positive definite, so no pivot is 0.
+	a, system := r.collocation(m, f), make([][]*big.Rat, m+1)
+	for l := range system {
+		for range m + 1 {
+			system[l] = append(system[l], new(big.Rat))
+		}
+		for i, w := range r.weights {
+			weighted := new(big.Rat).Mul(w, a[i][l])
+			addMultiple(system[l][:m+1], weighted, a[i])
+			system[l] = append(system[l], weighted)
+		}
+	}
+	for pivot, row := range system {
+		scale := new(big.Rat).Inv(row[pivot])
+		for _, entry := range row {
+			entry.Mul(entry, scale)
+		}
+		for l, other := range system {
+			if l != pivot {
+				addMultiple(other, new(big.Rat).Neg(other[pivot]), row)
+			}
+		}
+	}
+	for _, row := range system {
+		coefficients = append(coefficients, enclosures(row[m+1:]))
+	}
+	return coefficients
+}
+
+func addMultiple(to []*big.Rat, factor *big.Rat, row []*big.Rat) {
+	for i, entry := range to {
+		entry.Add(entry, new(big.Rat).Mul(factor, row[i]))
+	}
+}
+
+// halves takes a cell's local coefficients to those of its lower and its upper half.
+type halves [2]matrix
+
+// newHalves follows from N(x) = 2^-m sum_i C(m+1, i) N(2x - i).
+func newHalves(m int) (h halves) {
+	for half := range h {
+		for r := range m + 1 {
+			row := make([]interval.Interval, m+1)
+			for l := range row {
+				row[l] = interval.FromRat(binomial(m+1, half+m+r-2*l)).Ldexp(-m)
+			}
+			h[half] = append(h[half], row)
+		}
+	}
+	return h
+}
+
+// refined returns coefficient j, one level up, of the spline with the coarse coefficients.
+func (h halves) refined(dims int, j Index, coarse func(Index) interval.Interval) interval.Interval {
+	m := len(h[0]) - 1
+	var fine, parent Index // a cell that the B-spline covers, and the cell that holds it
+	for axis := range dims {
+		fine[axis] = max(j[axis], 0)
+		parent[axis] = fine[axis] / 2
+	}
+	local := tabulate(dims, m+1, func(l Index) interval.Interval { return coarse(parent.plus(l, -m, dims)) })
+	return local.times(dims, func(axis int) matrix {
+		return matrix{h[fine[axis]%2][j[axis]-fine[axis]+int64(m)]}
+	})[0]
+}

@@ -1,0 +1,181 @@
+package spline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// AnyEps is the eps that accepts whatever bound a [Besov] with Terms can prove. The
+// claim's eps is then its bound.
+const AnyEps = math.MaxFloat64
+
+// Besov builds the network of a function's adaptive approximation. For a formula, the
+// claim bounds the largest distance from it, which is large across a jump. A Go
+// function cannot be enclosed, so its claim's target is the spline.
+type Besov struct {
+	Function
+	Space
+
+	// Terms is the most terms N. If it is 0, the function must be a formula, and a small
+	// N is found whose proved bound meets eps.
+	Terms int
+
+	// Tolerance is the most that the network may differ from the spline. If it is 0, a
+	// search for N gives the network what the spline leaves of eps. With Terms the aim is
+	// then N^(-S/d) times the function's size, as in Proposition 1, or 1e-4 if that is less.
+	Tolerance float64
+
+	// Relax lets float32 settle for the closest network that can be proved where rounding
+	// puts that aim out of reach. float64 always does.
+	Relax bool
+}
+
+// Result is a network with all that is known of its error.
+type Result struct {
+	*block.Result
+	Spline *Spline
+	Terms  int // N, as given or found
+
+	// NetworkDistance is a proved bound on the distance from the network to the spline,
+	// rounding included.
+	NetworkDistance float64
+	// SplineDistance encloses the largest distance from the spline to a formula. It is
+	// [0, +Inf] for a Go function.
+	SplineDistance interval.Interval
+	// EstimatedError estimates the L^R distance from the spline to the function.
+	EstimatedError float64
+}
+
+// Build implements [block.Builder].
+func (b Besov) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	result, err := b.Construct(ctx, t, eps)
+	if err != nil {
+		return nil, err
+	}
+	return result.Result, nil
+}
+
+// Construct is [Besov.Build] with the spline and its errors.
+func (b Besov) Construct(ctx context.Context, t network.Type, eps float64) (*Result, error) {
+	e, err := b.expand(ctx, t, b.Space, eps)
+	if err != nil {
+		return nil, err
+	}
+	r, err := b.approximate(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	distance := 0.0 // from the spline to the claim's target
+	if b.Formula != nil {
+		distance = r.SplineDistance.Hi
+	}
+	room := interval.SubDown(e.problem.Limit(), distance)
+	if !(room > 0) {
+		return nil, fmt.Errorf("the spline of %d terms is proved only within %s of the formula: raise the terms or eps", r.Terms, above(distance))
+	}
+	if r.Result, err = b.network(ctx, r.Spline, room); err != nil {
+		return nil, err
+	}
+	own := r.Claim
+	r.NetworkDistance = interval.AddUp(own.ApproximationBound, own.RoundingBound)
+	if b.Formula != nil {
+		// |network - formula| <= |network - spline| + |spline - formula|
+		r.Result = e.problem.Claim(block.Proved{
+			Network: r.Network, Approximation: interval.AddUp(own.ApproximationBound, distance), Rounding: own.RoundingBound,
+		})
+	}
+	if r.Claim.Eps = eps; eps == AnyEps {
+		r.Claim.Eps = max(r.Claim.Bound, t.Tiny()) // eps is never 0
+	}
+	if r.EstimatedError, err = r.Spline.EstimateError(ctx, b.R); err != nil {
+		return nil, err
+	}
+	r.Notes = b.notes(r)
+	return r, nil
+}
+
+// approximate chooses the spline and bounds its distance from a formula.
+func (b Besov) approximate(ctx context.Context, e *expansion) (r *Result, err error) {
+	if b.Terms == 0 {
+		if b.Formula == nil || e.problem.Eps == AnyEps {
+			return nil, errors.New("the number of terms is missing: give it, or give a formula and an eps")
+		}
+		return e.search(ctx)
+	}
+	r = &Result{Terms: b.Terms, SplineDistance: interval.Interval{Hi: math.Inf(1)}}
+	if r.Spline, err = e.adaptive(ctx, b.Terms); err == nil && b.Formula != nil {
+		r.SplineDistance, err = r.Spline.Distance(ctx)
+	}
+	return r, err
+}
+
+// network builds the spline's network, which must come within room of it.
+func (b Besov) network(ctx context.Context, s *Spline, room float64) (*block.Result, error) {
+	aimed := b.Tolerance == 0 && b.Terms > 0
+	tolerance := min(cmp.Or(b.Tolerance, room), room)
+	if aimed {
+		rate := interval.Pow(interval.Point(float64(b.Terms)), interval.Point(-b.S/float64(s.source.dims))).Mid()
+		size := cmp.Or(s.size, 1)
+		tolerance = min(room, max(min(1e-4, rate*size), size*0x1p-36))
+	}
+	result, err := s.Network(ctx, tolerance)
+	unreachable, ok := errors.AsType[*block.UnreachableError](err)
+	switch {
+	case !ok:
+		return result, err
+	case aimed && (b.Relax || unreachable.Type == network.Float64) && 2*unreachable.Best <= room:
+		return s.Network(ctx, 2*unreachable.Best)
+	case tolerance < room:
+		return nil, fmt.Errorf("the network cannot come within the tolerance of the spline: %w", err)
+	}
+	// The network can count on only the share of eps that a search leaves it.
+	eps := s.source.problem.Eps
+	return nil, &block.UnreachableError{Eps: eps, Best: max(unreachable.Best*1.1/networkShare, eps+unreachable.Best), Type: unreachable.Type}
+}
+
+func (b Besov) notes(r *Result) []string {
+	s := r.Spline
+	method := "point samples"
+	if !b.hasPointValues(s.source.dims) {
+		method = "least squares, as s <= d/p"
+	}
+	finest := 0
+	for c := range s.coefficients {
+		finest = max(finest, c.level)
+	}
+	notes := []string{
+		fmt.Sprintf("the spline has %d terms (N = %d) up to level %d, from %s; the sequence quasi-norm is about %.3g",
+			len(s.coefficients), r.Terms, finest, method, s.QuasiNorm),
+		fmt.Sprintf("network to spline: at most %s, proved, rounding included", above(r.NetworkDistance)),
+	}
+	if b.Formula != nil {
+		notes = append(notes, fmt.Sprintf("spline to formula: at most %s, proved; the largest seen is %.2e", above(r.SplineDistance.Hi), r.SplineDistance.Lo))
+	} else {
+		notes = append(notes, "a Go function cannot be enclosed, so the claim's target is the spline")
+	}
+	notes = append(notes, fmt.Sprintf("L^%s error of the spline: about %.2e, an estimate", exponent(b.R), r.EstimatedError))
+	if s.SearchedFrom > 0 {
+		notes = append(notes, fmt.Sprintf("levels from %d on have over %d terms, and were searched only under large coefficients", s.SearchedFrom, FullRanking))
+	}
+	if s.Cut {
+		notes = append(notes, fmt.Sprintf("the theorem's levels go on past %d, the finest that float64 resolves on this box", len(s.levels)-1))
+	}
+	return notes
+}
+
+func exponent(p float64) string {
+	if math.IsInf(p, 1) {
+		return "inf"
+	}
+	return fmt.Sprintf("%.6g", p)
+}
+
+// above prints a bound. Three digits rounded to nearest lose under 0.5%.
+func above(bound float64) string { return fmt.Sprintf("%.2e", bound*1.005) }

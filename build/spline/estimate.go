@@ -1,0 +1,127 @@
+package spline
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// EstimateError estimates the L^r norm of the function less the spline, on the box.
+// r may be infinite. The estimate aims at a few percent, and is no bound.
+//
+// It cuts the box until the spline is one polynomial on each cell, and applies two
+// Gauss rules there. Where they disagree most, as at a singularity, it cuts further.
+func (s *Spline) EstimateError(ctx context.Context, r float64) (float64, error) {
+	if !(r > 0) {
+		return 0, fmt.Errorf("r is %v: give a positive number or infinity", r)
+	}
+	e := estimator{
+		patchwork: s.patchwork(), r: r, stage: progress.Start(ctx, "estimating the spline's error", 0),
+		rules: [2]quadrature{newQuadrature(s, s.degree+2, r), newQuadrature(s, s.degree+3, r)},
+	}
+	if err := e.add(ctx, e.root()); err != nil {
+		return 0, err
+	}
+	const rounds, samples = 60, 1 << 20
+	limit := len(e.leaves) + samples/len(e.rules[1].weights)/2
+	for range rounds {
+		size, doubt, worst := e.totals()
+		if math.Pow(doubt/size, r) < 0.02 || size <= s.size*0x1p-44 || len(e.leaves) > limit {
+			break
+		}
+		leaves := e.leaves
+		e.leaves = nil
+		for _, l := range leaves {
+			if math.Pow(l.doubt/worst, r) < 0.25 || !e.divisible(l.patch) || len(e.leaves) > limit {
+				e.leaves = append(e.leaves, l)
+			} else if err := e.add(ctx, e.split(l.patch)...); err != nil {
+				return 0, err
+			}
+		}
+	}
+	size, _, _ := e.totals()
+	for axis := range s.source.dims {
+		size *= math.Pow(s.source.width(axis).Mid(), 1/r)
+	}
+	return size, nil
+}
+
+type estimator struct {
+	patchwork
+	r      float64
+	rules  [2]quadrature
+	leaves []leaf
+	stage  *progress.Stage
+}
+
+// leaf holds the error's norm on a patch of the unit cube. It and its doubt are kept
+// as r-th roots, which cannot underflow and have a limit as r grows.
+type leaf struct {
+	patch
+	size, doubt float64
+}
+
+type quadrature struct {
+	nodes      []interval.Interval
+	evaluation matrix
+	weights    []float64 // their r-th roots, for the whole grid
+}
+
+func newQuadrature(s *Spline, points int, r float64) quadrature {
+	g := gauss(points)
+	q := quadrature{nodes: enclosures(g.nodes), evaluation: g.evaluation(s.degree)}
+	weights := enclosures(g.weights)
+	for i := range cube(s.source.dims, points) {
+		weight := 1.0
+		for _, node := range i[:s.source.dims] {
+			weight *= weights[node].Mid()
+		}
+		q.weights = append(q.weights, math.Pow(weight, 1/r))
+	}
+	return q
+}
+
+// add measures the patches, or their parts where they have a tail.
+func (e *estimator) add(ctx context.Context, patches ...patch) error {
+	for _, p := range patches {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if p.tail > 0 {
+			if err := e.add(ctx, e.split(p)...); err != nil {
+				return err
+			}
+			continue
+		}
+		var sizes [2]float64
+		for i, q := range e.rules {
+			values, err := e.source.samples(p.cell, q.nodes)
+			if err != nil {
+				return err
+			}
+			terms := make([]float64, len(values))
+			for node, miss := range values.minus(p.local.times(e.source.dims, q.evaluation.everywhere)) {
+				terms[node] = math.Abs(miss.Mid()) * q.weights[node]
+			}
+			sizes[i] = norm(terms, e.r) * math.Exp2(-float64(p.level*e.source.dims)/e.r)
+		}
+		l := leaf{patch: p, size: sizes[1]}
+		if low, high := min(sizes[0], sizes[1]), max(sizes[0], sizes[1]); high > 0 {
+			l.doubt = high * math.Pow(1-math.Pow(low/high, e.r), 1/e.r)
+		}
+		e.leaves = append(e.leaves, l)
+		e.stage.Add(1)
+	}
+	return nil
+}
+
+func (e *estimator) totals() (size, doubt, worst float64) {
+	sizes, doubts := make([]float64, len(e.leaves)), make([]float64, len(e.leaves))
+	for i, l := range e.leaves {
+		sizes[i], doubts[i], worst = l.size, l.doubt, max(worst, l.doubt)
+	}
+	return norm(sizes, e.r), norm(doubts, e.r), worst
+}

@@ -1,0 +1,132 @@
+package spline
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Network returns a network that is proved to lie within tolerance of the spline. Its
+// claim's target is [Spline.Formula]. It runs small groups of terms one after another
+// beside a running sum, so its width is bounded and its file grows like the terms.
+func (s *Spline) Network(ctx context.Context, tolerance float64) (*block.Result, error) {
+	if !(tolerance > 0) || math.IsInf(tolerance, 0) {
+		return nil, fmt.Errorf("the tolerance is %v: give a positive, finite one such as 1e-4", tolerance)
+	}
+	problem := *s.source.problem
+	problem.Eps, problem.Targets, problem.Program = tolerance, []*formula.Expr{s.Formula()}, nil
+	levels := s.merged()
+	return problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
+		sum, err := wire(ctx, c, x, levels, tolerance)
+		return []block.Signal{sum}, err
+	})
+}
+
+// merged returns one tile for each level, with the complete levels refined into the
+// last of them. The sum is the same, and the coarser ones then cost nothing.
+func (s *Spline) merged() []tile {
+	dims, m := s.source.dims, s.degree
+	complete := tile{Spline: s, level: s.complete}
+	var coarse map[Index]interval.Interval
+	for level := range s.complete + 1 {
+		fine := map[Index]interval.Interval{}
+		for j := range indices(dims, m, level) {
+			fine[j] = interval.Point(s.coefficients[cell{level, j}])
+			if level > 0 {
+				fine[j] = fine[j].Add(s.halves.refined(dims, j, func(i Index) interval.Interval { return coarse[i] }))
+			}
+			if level == s.complete {
+				complete.terms = append(complete.terms, entry{j, fine[j]})
+			}
+		}
+		coarse = fine
+	}
+	levels := []tile{complete}
+	for level := s.complete + 1; level < len(s.levels); level++ {
+		t := tile{Spline: s, level: level}
+		for _, term := range s.levels[level] {
+			t.terms = append(t.terms, entry{term.Index, interval.Point(term.Coefficient)})
+		}
+		levels = append(levels, t)
+	}
+	return levels
+}
+
+// wire adds up the levels, tile by tile.
+func wire(ctx context.Context, c *block.Circuit, x []block.Signal, levels []tile, tolerance float64) (block.Signal, error) {
+	var sum block.Signal
+	var tiles []tile
+	negligible := tolerance / float64(4*len(levels))
+	for _, level := range levels {
+		kept, dropped := tile{level.Spline, level.level, nil}, []entry(nil)
+		for _, term := range level.terms {
+			if term.alpha.Mag() > negligible {
+				kept.terms = append(kept.terms, term)
+			} else {
+				dropped = append(dropped, term)
+			}
+		}
+		// The constant 0 stands for the terms that are left out.
+		sum = sum.Add(block.Signal{}.Retarget(coefficientRange(dropped).Mag()))
+		tiles = append(tiles, kept.cut()...)
+	}
+	// Heuristic: a tile's share of what is left follows its number of multiplications.
+	cost, costs := func(t tile) float64 { return float64(t.rows() + 4) }, 0.0
+	for _, t := range tiles {
+		costs += cost(t)
+	}
+	stage := progress.Start(ctx, "wiring the network", len(tiles))
+	for _, t := range tiles {
+		if err := ctx.Err(); err != nil {
+			return sum, err
+		}
+		sum = c.Store(sum)
+		c.NotBefore(sum.Level())
+		left := max(tolerance-sum.Error(), tolerance/float64(4*len(tiles)))
+		sum = sum.Add(t.wire(c, x, left*cost(t)/costs))
+		costs -= cost(t)
+		stage.Add(1)
+	}
+	return sum, nil
+}
+
+// Parallel returns the network of the notes' Proposition 1: one copy of the
+// [book.BSpline] network of accuracy eps for each term, side by side. In exact
+// arithmetic its distance from the spline is at most
+//
+//	eps (m+1)^d sum_k max_j |alpha_(k,j)|
+//
+// plus the effect of rounding the fused weights, which no claim covers. It is for
+// study: its ONNX file would grow with the square of the terms.
+func (s *Spline) Parallel(ctx context.Context, eps float64) (*network.Network, error) {
+	t, dims := s.source.problem.Type, s.source.dims
+	bspline, err := book.BSpline{Degree: s.degree, Dims: dims}.Build(ctx, t, eps)
+	if err != nil {
+		return nil, err
+	}
+	terms := s.Terms()
+	if len(terms) == 0 {
+		return network.New(t, network.NewLayer(dims, network.Row{}))
+	}
+	copies, coefficients := make([]*network.Network, len(terms)), make([]float64, len(terms))
+	for i, term := range terms {
+		rows := make([]network.Row, dims)
+		for axis := range rows {
+			scale, shift := s.argument(term, axis)
+			rows[axis].Terms = []network.Term{{Input: axis, Weight: interval.FromRat(scale).Mid()}}
+			rows[axis].Bias = interval.FromRat(shift).Mid()
+		}
+		if copies[i], err = bspline.Network.FuseBefore(network.NewLayer(dims, rows...)); err != nil {
+			return nil, err
+		}
+		coefficients[i] = term.Coefficient
+	}
+	return network.Combine(network.Shared, coefficients, copies...)
+}

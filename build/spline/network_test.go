@@ -1,0 +1,116 @@
+package spline_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/build/spline"
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/pytest"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+func TestNetworkIsWithinToleranceOfTheSpline(t *testing.T) {
+	for _, b := range catalogue() {
+		t.Run(name(b), func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(6, 6))
+			s := adaptive(t, b)
+			for _, tolerance := range []float64{1e-1, 1e-7} {
+				r := must(s.Network(t.Context(), tolerance))
+				claimtest.CheckAt(t, r, claimtest.Inputs(r.Claim, 3, rng), rng)
+				for range 100 {
+					x := randomPoint(s.Box(), rng)
+					if miss := math.Abs(must(r.Network.Evaluate(x))[0] - s.Eval(x)); miss > r.Claim.Bound {
+						t.Fatalf("the error at %v is %g, above the bound %g", x, miss, r.Claim.Bound)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestParallelNetworkMeetsProposition1(t *testing.T) {
+	const eps = 1e-6
+	rng := rand.New(rand.NewPCG(7, 7))
+	for _, b := range []spline.Besov{cusp(64), cone(100)} {
+		s, d := adaptive(t, b), b.Domain.Len()
+		terms := s.Terms()
+		finest := terms[len(terms)-1].Level
+		largest := make([]float64, finest+1)
+		for _, term := range terms {
+			largest[term.Level] = max(largest[term.Level], math.Abs(term.Coefficient))
+		}
+		one := must(book.BSpline{Degree: b.Degree, Dims: d}.Build(t.Context(), network.Float64, eps)).Network.Measures()
+		bound, weight := 0.0, max(one.MaxWeight, math.Ldexp(1, finest)+float64(b.Degree+1))
+		for _, alpha := range largest {
+			bound, weight = bound+eps*math.Pow(float64(b.Degree+1), float64(d))*alpha, max(weight, alpha)
+		}
+		n := must(s.Parallel(t.Context(), eps))
+		if got := n.Measures(); got.Depth != one.Depth || got.Width > len(terms)*one.Width || got.Nonzeros > len(terms)*(one.Nonzeros+d) || got.MaxWeight > weight {
+			t.Errorf("%s: %+v for %d copies of %+v", name(b), got, len(terms), one)
+		}
+		for range 50 {
+			x := randomPoint(s.Box(), rng)
+			if miss := math.Abs(must(n.Evaluate(x))[0] - s.Eval(x)); miss > bound {
+				t.Fatalf("%s: the error at %v is %g, above %g", name(b), x, miss, bound)
+			}
+		}
+	}
+}
+
+func TestFileGrowsLinearly(t *testing.T) {
+	var terms, sizes []float64
+	for n := 250; n <= 4000; n *= 2 {
+		size := export.Size(must(adaptive(t, cone(n)).Network(t.Context(), 1e-7)).Network)
+		if size > 50_000*int64(n) {
+			t.Errorf("%d terms take %d bytes, over 50 MB a thousand", n, size)
+		}
+		terms, sizes = append(terms, math.Log(float64(n))), append(sizes, math.Log(float64(size)))
+	}
+	if _, slope := stat.LinearRegression(terms, sizes, nil, false); slope > 1.1 {
+		t.Errorf("the file grows like N^%.2f", slope)
+	}
+}
+
+func TestNetworkIsTheSameEveryTime(t *testing.T) {
+	first, second := must(cone(100).Build(t.Context(), network.Float64, 1)), must(cone(100).Build(t.Context(), network.Float64, 1))
+	if !first.Network.Equal(second.Network) || first.Claim.Bound != second.Claim.Bound {
+		t.Error("two builds differ")
+	}
+}
+
+func TestThousandTermsRunInONNXRuntime(t *testing.T) {
+	pytest.Python(t)
+	r := must(cone(1000).Construct(t.Context(), network.Float64, spline.AnyEps))
+	rng := rand.New(rand.NewPCG(8, 8))
+	inputs := []float64{1.0 / 3, 0.4}
+	for range 200 {
+		inputs = append(inputs, randomPoint(r.Spline.Box(), rng)...)
+	}
+	for i, y := range pytest.Run(t, pytest.Case{Name: "cone", Model: must(export.Marshal(r.Network, r.Claim)), Inputs: inputs})[0] {
+		if x := inputs[2*i : 2*i+2]; math.Abs(y-r.Spline.Eval(x)) > min(r.NetworkDistance, 1e-4) {
+			t.Fatalf("at %v onnxruntime gives %v and the spline %v", x, y, r.Spline.Eval(x))
+		}
+	}
+}
+
+// BenchmarkWrite builds in both types, checks over 2,000 points in gorgonia, and writes.
+func BenchmarkWrite(b *testing.B) {
+	for _, terms := range []int{1000, 2000, 4000, 8000, 16000} {
+		b.Run(fmt.Sprint("N=", terms), func(b *testing.B) {
+			path := filepath.Join(b.TempDir(), "cone.onnx")
+			for b.Loop() {
+				report := must(relu2onnx.Write(b.Context(), path, cone(terms), relu2onnx.Options{Eps: spline.AnyEps}))
+				b.ReportMetric(float64(export.Size(report.Network))/1e6, "file-MB")
+			}
+		})
+	}
+}
