@@ -49,8 +49,18 @@ func (c *compiler[T]) isLast(k int) bool { return k == len(c.layers)-1 }
 
 // narrowsAfter reports whether layer k is wide and feeds few sums, as the hinges of a table do.
 func (c *compiler[T]) narrowsAfter(k int) bool {
-	rows := c.layers[k].rows()
-	return rows > 2*stretch && !c.isLast(k) && !c.layers[k+1].isDense() && 2*c.layers[k+1].rows() <= rows
+	stored := 0
+	for row := range c.layers[k].rows() {
+		if c.isStored(k, row) {
+			stored++
+		}
+	}
+	return stored > 2*stretch && !c.isLast(k) && !c.layers[k+1].isDense() && 2*c.layers[k+1].rows() <= stored
+}
+
+// isStored reports whether a row of a sparse layer is computed into a slot of its own.
+func (c *compiler[T]) isStored(k, row int) bool {
+	return !isCopy(c.layers, k, row) && !c.isHinge(c.read[k+1][row])
 }
 
 // rows computes the given rows of layer k.
@@ -73,8 +83,8 @@ func (c *compiler[T]) interleave(k int) {
 			c.sum(k+1, row, from, end)
 		}
 		for from < end {
-			s, to := next.Columns[from]/stretch, from
-			for to < end && next.Columns[to]/stretch == s {
+			s, to := next.column(from)/stretch, from
+			for to < end && next.column(to)/stretch == s {
 				to++
 			}
 			pieces[s], from = append(pieces[s], piece{row, from, to}), to
@@ -90,28 +100,26 @@ func (c *compiler[T]) interleave(k int) {
 
 // sum adds some terms to a row of layer k, whose earlier terms have been added.
 func (c *compiler[T]) sum(k, row, from, to int) {
-	if isCopy(c.layers, k, row) {
+	if !c.isStored(k, row) {
 		return
 	}
 	for ; to-from > maxCode; from += maxCode {
 		c.sum(k, row, from, from+maxCode)
 	}
 	l, result := &c.layers[k], c.read[k+1][row]
-	first, bias := l.Start[row], T(l.Bias[row])
+	first, bias, next := l.Start[row], T(l.Bias[row]), from
 	switch {
 	case from > first:
 		c.emit(opLoad, c.slot[result], 1, 0)
-	case from == to:
+	case from == to || c.isHinge(c.read[k][l.column(from)]):
 		c.emit(opConstant, 0, 0, bias)
+	default:
+		weight := T(l.Weights[from])
+		c.emit(opening(weight, bias), c.use(c.read[k][l.column(from)]), weight, bias)
+		next++
 	}
-	for i := from; i < to; i++ {
-		source, weight := c.read[k][l.Columns[i]], T(l.Weights[i])
-		if i == first {
-			c.emit(opening(weight, bias), c.slot[source], weight, bias)
-		} else {
-			c.emit(extending(weight), c.slot[source], weight, 0)
-		}
-		c.release(source)
+	for i := next; i < to; i++ {
+		c.extend(c.read[k][l.column(i)], T(l.Weights[i]))
 	}
 	if from == first {
 		c.slot[result] = c.allocate()
@@ -123,10 +131,10 @@ func (c *compiler[T]) sum(k, row, from, to int) {
 		c.close(opOutput, result)
 	case isNonnegative(c.layers, k, row):
 		c.close(opStore, result)
-		c.release(result)
+		c.use(result)
 	default:
 		c.close(opRelu, result)
-		c.release(result)
+		c.use(result)
 	}
 }
 
@@ -144,14 +152,20 @@ func opening[T Float](weight, bias T) opcode {
 	return opAffine
 }
 
-func extending[T Float](weight T) opcode {
-	switch weight {
-	case 1:
-		return opAdd
-	case -1:
-		return opSubtract
+// extend adds one term to the accumulator.
+func (c *compiler[T]) extend(source value, weight T) {
+	switch h := c.hinges[source]; {
+	case h.weight == 1:
+		c.emit(opHinge, c.use(h.source), weight, T(h.bias))
+	case h.weight == -1:
+		c.emit(opLeftHinge, c.use(h.source), weight, T(h.bias))
+	case weight == 1:
+		c.emit(opAdd, c.use(source), weight, 0)
+	case weight == -1:
+		c.emit(opSubtract, c.use(source), weight, 0)
+	default:
+		c.emit(opFMA, c.use(source), weight, 0)
 	}
-	return opFMA
 }
 
 func (c *compiler[T]) emit(op opcode, slot uint32, weight, bias T) {
@@ -184,9 +198,10 @@ func (c *compiler[T]) allocate() uint32 {
 	return slot
 }
 
-// release counts one use of a value, and frees its slot after the last.
-func (c *compiler[T]) release(v value) {
+// use counts one use of a value and returns its slot, which is free after the last.
+func (c *compiler[T]) use(v value) uint32 {
 	if c.uses[v]--; c.uses[v] == 0 {
 		c.free = append(c.free, c.slot[v])
 	}
+	return c.slot[v]
 }

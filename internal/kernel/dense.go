@@ -48,7 +48,7 @@ func (c *compiler[T]) denseLayer(k int) {
 	}
 
 	for _, source := range c.read[k] {
-		c.release(source)
+		c.use(source)
 	}
 	c.free = append(c.free, targets[l.rows():]...)
 	for row, result := range c.read[k+1] {
@@ -57,7 +57,7 @@ func (c *compiler[T]) denseLayer(k int) {
 			c.emit(opLoad, targets[row], 1, 0)
 			c.close(opOutput, result)
 		} else {
-			c.release(result)
+			c.use(result)
 		}
 	}
 }
@@ -68,8 +68,8 @@ func (b *block[T]) pack(l *Layer, top, left int, next []int) {
 	for row := top; row < min(top+len(b.targets), l.rows()); row++ {
 		weights := b.row(row - top)
 		i, end := next[row], l.Start[row+1]
-		for ; i < end && int(l.Columns[i]) < left+len(b.sources); i++ {
-			weights[(int(l.Columns[i])-left)*groupRows] = T(l.Weights[i])
+		for ; i < end && l.column(i) < left+len(b.sources); i++ {
+			weights[(l.column(i)-left)*groupRows] = T(l.Weights[i])
 		}
 		next[row] = i
 	}

@@ -7,198 +7,218 @@
 // func sparseAVX2x12F32(code []byte, slots []float32) (nan bool)
 // Requires: AVX, FMA3
 TEXT ·sparseAVX2x12F32(SB), NOSPLIT, $0-49
-	MOVQ   code_base+0(FP), AX
-	MOVQ   slots_base+24(FP), CX
-	MOVQ   code_len+8(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   AX, DX
+	MOVQ   code_base+0(FP), CX
+	MOVQ   slots_base+24(FP), DX
+	MOVQ   code_len+8(FP), BX
+	IMUL3Q $0x00000010, BX, BX
+	ADDQ   CX, BX
 	VXORPS Y14, Y14, Y14
-	VXORPS Y15, Y15, Y15
-	MOVL   (AX), BX
-	CMPL   BX, $0x00
+	XORL   AX, AX
+	MOVL   (CX), SI
+	CMPL   SI, $0x00
 	JEQ    Shift
-	CMPL   BX, $0x01
+	CMPL   SI, $0x01
 	JEQ    Affine
-	CMPL   BX, $0x02
+	CMPL   SI, $0x02
 	JEQ    Scale
-	CMPL   BX, $0x03
+	CMPL   SI, $0x03
 	JEQ    Load
-	CMPL   BX, $0x04
+	CMPL   SI, $0x04
 	JEQ    Reflect
 	JMP    Constant
 
 Shift:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Y13
-	VADDPS       (BX), Y13, Y0
-	VADDPS       32(BX), Y13, Y1
-	VADDPS       64(BX), Y13, Y2
-	VADDPS       96(BX), Y13, Y3
-	VADDPS       128(BX), Y13, Y4
-	VADDPS       160(BX), Y13, Y5
-	VADDPS       192(BX), Y13, Y6
-	VADDPS       224(BX), Y13, Y7
-	VADDPS       256(BX), Y13, Y8
-	VADDPS       288(BX), Y13, Y9
-	VADDPS       320(BX), Y13, Y10
-	VADDPS       352(BX), Y13, Y11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Y13
+	VADDPS       (SI), Y13, Y0
+	VADDPS       32(SI), Y13, Y1
+	VADDPS       64(SI), Y13, Y2
+	VADDPS       96(SI), Y13, Y3
+	VADDPS       128(SI), Y13, Y4
+	VADDPS       160(SI), Y13, Y5
+	VADDPS       192(SI), Y13, Y6
+	VADDPS       224(SI), Y13, Y7
+	VADDPS       256(SI), Y13, Y8
+	VADDPS       288(SI), Y13, Y9
+	VADDPS       320(SI), Y13, Y10
+	VADDPS       352(SI), Y13, Y11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Affine:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Y12
-	VBROADCASTSS 12(AX), Y13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VBROADCASTSS 12(CX), Y13
 	VMOVAPS      Y13, Y0
-	VFMADD231PS  (BX), Y12, Y0
+	VFMADD231PS  (SI), Y12, Y0
 	VMOVAPS      Y13, Y1
-	VFMADD231PS  32(BX), Y12, Y1
+	VFMADD231PS  32(SI), Y12, Y1
 	VMOVAPS      Y13, Y2
-	VFMADD231PS  64(BX), Y12, Y2
+	VFMADD231PS  64(SI), Y12, Y2
 	VMOVAPS      Y13, Y3
-	VFMADD231PS  96(BX), Y12, Y3
+	VFMADD231PS  96(SI), Y12, Y3
 	VMOVAPS      Y13, Y4
-	VFMADD231PS  128(BX), Y12, Y4
+	VFMADD231PS  128(SI), Y12, Y4
 	VMOVAPS      Y13, Y5
-	VFMADD231PS  160(BX), Y12, Y5
+	VFMADD231PS  160(SI), Y12, Y5
 	VMOVAPS      Y13, Y6
-	VFMADD231PS  192(BX), Y12, Y6
+	VFMADD231PS  192(SI), Y12, Y6
 	VMOVAPS      Y13, Y7
-	VFMADD231PS  224(BX), Y12, Y7
+	VFMADD231PS  224(SI), Y12, Y7
 	VMOVAPS      Y13, Y8
-	VFMADD231PS  256(BX), Y12, Y8
+	VFMADD231PS  256(SI), Y12, Y8
 	VMOVAPS      Y13, Y9
-	VFMADD231PS  288(BX), Y12, Y9
+	VFMADD231PS  288(SI), Y12, Y9
 	VMOVAPS      Y13, Y10
-	VFMADD231PS  320(BX), Y12, Y10
+	VFMADD231PS  320(SI), Y12, Y10
 	VMOVAPS      Y13, Y11
-	VFMADD231PS  352(BX), Y12, Y11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	VFMADD231PS  352(SI), Y12, Y11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Scale:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Y12
-	VMULPS       (BX), Y12, Y0
-	VMULPS       32(BX), Y12, Y1
-	VMULPS       64(BX), Y12, Y2
-	VMULPS       96(BX), Y12, Y3
-	VMULPS       128(BX), Y12, Y4
-	VMULPS       160(BX), Y12, Y5
-	VMULPS       192(BX), Y12, Y6
-	VMULPS       224(BX), Y12, Y7
-	VMULPS       256(BX), Y12, Y8
-	VMULPS       288(BX), Y12, Y9
-	VMULPS       320(BX), Y12, Y10
-	VMULPS       352(BX), Y12, Y11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VMULPS       (SI), Y12, Y0
+	VMULPS       32(SI), Y12, Y1
+	VMULPS       64(SI), Y12, Y2
+	VMULPS       96(SI), Y12, Y3
+	VMULPS       128(SI), Y12, Y4
+	VMULPS       160(SI), Y12, Y5
+	VMULPS       192(SI), Y12, Y6
+	VMULPS       224(SI), Y12, Y7
+	VMULPS       256(SI), Y12, Y8
+	VMULPS       288(SI), Y12, Y9
+	VMULPS       320(SI), Y12, Y10
+	VMULPS       352(SI), Y12, Y11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Load:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000180, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	VMOVUPS 64(BX), Y2
-	VMOVUPS 96(BX), Y3
-	VMOVUPS 128(BX), Y4
-	VMOVUPS 160(BX), Y5
-	VMOVUPS 192(BX), Y6
-	VMOVUPS 224(BX), Y7
-	VMOVUPS 256(BX), Y8
-	VMOVUPS 288(BX), Y9
-	VMOVUPS 320(BX), Y10
-	VMOVUPS 352(BX), Y11
-	ADDQ    $0x10, AX
-	MOVL    (AX), BX
-	CMPL    BX, $0x06
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000180, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 224(SI), Y7
+	VMOVUPS 256(SI), Y8
+	VMOVUPS 288(SI), Y9
+	VMOVUPS 320(SI), Y10
+	VMOVUPS 352(SI), Y11
+	ADDQ    $0x10, CX
+	MOVL    (CX), SI
+	CMPL    SI, $0x06
 	JEQ     FMA
-	CMPL    BX, $0x07
+	CMPL    SI, $0x07
 	JEQ     Relu
-	CMPL    BX, $0x08
+	CMPL    SI, $0x08
 	JEQ     Add
-	CMPL    BX, $0x09
+	CMPL    SI, $0x09
 	JEQ     Subtract
-	CMPL    BX, $0x0a
+	CMPL    SI, $0x0a
+	JEQ     Hinge
+	CMPL    SI, $0x0b
+	JEQ     LeftHinge
+	CMPL    SI, $0x0c
 	JEQ     Store
 	JMP     Output
 
 Reflect:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Y13
-	VSUBPS       (BX), Y13, Y0
-	VSUBPS       32(BX), Y13, Y1
-	VSUBPS       64(BX), Y13, Y2
-	VSUBPS       96(BX), Y13, Y3
-	VSUBPS       128(BX), Y13, Y4
-	VSUBPS       160(BX), Y13, Y5
-	VSUBPS       192(BX), Y13, Y6
-	VSUBPS       224(BX), Y13, Y7
-	VSUBPS       256(BX), Y13, Y8
-	VSUBPS       288(BX), Y13, Y9
-	VSUBPS       320(BX), Y13, Y10
-	VSUBPS       352(BX), Y13, Y11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Y13
+	VSUBPS       (SI), Y13, Y0
+	VSUBPS       32(SI), Y13, Y1
+	VSUBPS       64(SI), Y13, Y2
+	VSUBPS       96(SI), Y13, Y3
+	VSUBPS       128(SI), Y13, Y4
+	VSUBPS       160(SI), Y13, Y5
+	VSUBPS       192(SI), Y13, Y6
+	VSUBPS       224(SI), Y13, Y7
+	VSUBPS       256(SI), Y13, Y8
+	VSUBPS       288(SI), Y13, Y9
+	VSUBPS       320(SI), Y13, Y10
+	VSUBPS       352(SI), Y13, Y11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Constant:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Y13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Y13
 	VMOVAPS      Y13, Y0
 	VMOVAPS      Y13, Y1
 	VMOVAPS      Y13, Y2
@@ -211,259 +231,407 @@ Constant:
 	VMOVAPS      Y13, Y9
 	VMOVAPS      Y13, Y10
 	VMOVAPS      Y13, Y11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 FMA:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Y12
-	VFMADD231PS  (BX), Y12, Y0
-	VFMADD231PS  32(BX), Y12, Y1
-	VFMADD231PS  64(BX), Y12, Y2
-	VFMADD231PS  96(BX), Y12, Y3
-	VFMADD231PS  128(BX), Y12, Y4
-	VFMADD231PS  160(BX), Y12, Y5
-	VFMADD231PS  192(BX), Y12, Y6
-	VFMADD231PS  224(BX), Y12, Y7
-	VFMADD231PS  256(BX), Y12, Y8
-	VFMADD231PS  288(BX), Y12, Y9
-	VFMADD231PS  320(BX), Y12, Y10
-	VFMADD231PS  352(BX), Y12, Y11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VFMADD231PS  (SI), Y12, Y0
+	VFMADD231PS  32(SI), Y12, Y1
+	VFMADD231PS  64(SI), Y12, Y2
+	VFMADD231PS  96(SI), Y12, Y3
+	VFMADD231PS  128(SI), Y12, Y4
+	VFMADD231PS  160(SI), Y12, Y5
+	VFMADD231PS  192(SI), Y12, Y6
+	VFMADD231PS  224(SI), Y12, Y7
+	VFMADD231PS  256(SI), Y12, Y8
+	VFMADD231PS  288(SI), Y12, Y9
+	VFMADD231PS  320(SI), Y12, Y10
+	VFMADD231PS  352(SI), Y12, Y11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Relu:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000180, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000180, SI, SI
+	ADDQ    DX, SI
 	VMAXPS  Y0, Y14, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, (SI)
 	VMAXPS  Y1, Y14, Y1
-	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y1, 32(SI)
 	VMAXPS  Y2, Y14, Y2
-	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y2, 64(SI)
 	VMAXPS  Y3, Y14, Y3
-	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y3, 96(SI)
 	VMAXPS  Y4, Y14, Y4
-	VMOVUPS Y4, 128(BX)
+	VMOVUPS Y4, 128(SI)
 	VMAXPS  Y5, Y14, Y5
-	VMOVUPS Y5, 160(BX)
+	VMOVUPS Y5, 160(SI)
 	VMAXPS  Y6, Y14, Y6
-	VMOVUPS Y6, 192(BX)
+	VMOVUPS Y6, 192(SI)
 	VMAXPS  Y7, Y14, Y7
-	VMOVUPS Y7, 224(BX)
+	VMOVUPS Y7, 224(SI)
 	VMAXPS  Y8, Y14, Y8
-	VMOVUPS Y8, 256(BX)
+	VMOVUPS Y8, 256(SI)
 	VMAXPS  Y9, Y14, Y9
-	VMOVUPS Y9, 288(BX)
+	VMOVUPS Y9, 288(SI)
 	VMAXPS  Y10, Y14, Y10
-	VMOVUPS Y10, 320(BX)
+	VMOVUPS Y10, 320(SI)
 	VMAXPS  Y11, Y14, Y11
-	VMOVUPS Y11, 352(BX)
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	VMOVUPS Y11, 352(SI)
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Add:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000180, BX, BX
-	ADDQ   CX, BX
-	VADDPS (BX), Y0, Y0
-	VADDPS 32(BX), Y1, Y1
-	VADDPS 64(BX), Y2, Y2
-	VADDPS 96(BX), Y3, Y3
-	VADDPS 128(BX), Y4, Y4
-	VADDPS 160(BX), Y5, Y5
-	VADDPS 192(BX), Y6, Y6
-	VADDPS 224(BX), Y7, Y7
-	VADDPS 256(BX), Y8, Y8
-	VADDPS 288(BX), Y9, Y9
-	VADDPS 320(BX), Y10, Y10
-	VADDPS 352(BX), Y11, Y11
-	ADDQ   $0x10, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000180, SI, SI
+	ADDQ   DX, SI
+	VADDPS (SI), Y0, Y0
+	VADDPS 32(SI), Y1, Y1
+	VADDPS 64(SI), Y2, Y2
+	VADDPS 96(SI), Y3, Y3
+	VADDPS 128(SI), Y4, Y4
+	VADDPS 160(SI), Y5, Y5
+	VADDPS 192(SI), Y6, Y6
+	VADDPS 224(SI), Y7, Y7
+	VADDPS 256(SI), Y8, Y8
+	VADDPS 288(SI), Y9, Y9
+	VADDPS 320(SI), Y10, Y10
+	VADDPS 352(SI), Y11, Y11
+	ADDQ   $0x10, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
 Subtract:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000180, BX, BX
-	ADDQ   CX, BX
-	VSUBPS (BX), Y0, Y0
-	VSUBPS 32(BX), Y1, Y1
-	VSUBPS 64(BX), Y2, Y2
-	VSUBPS 96(BX), Y3, Y3
-	VSUBPS 128(BX), Y4, Y4
-	VSUBPS 160(BX), Y5, Y5
-	VSUBPS 192(BX), Y6, Y6
-	VSUBPS 224(BX), Y7, Y7
-	VSUBPS 256(BX), Y8, Y8
-	VSUBPS 288(BX), Y9, Y9
-	VSUBPS 320(BX), Y10, Y10
-	VSUBPS 352(BX), Y11, Y11
-	ADDQ   $0x10, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000180, SI, SI
+	ADDQ   DX, SI
+	VSUBPS (SI), Y0, Y0
+	VSUBPS 32(SI), Y1, Y1
+	VSUBPS 64(SI), Y2, Y2
+	VSUBPS 96(SI), Y3, Y3
+	VSUBPS 128(SI), Y4, Y4
+	VSUBPS 160(SI), Y5, Y5
+	VSUBPS 192(SI), Y6, Y6
+	VSUBPS 224(SI), Y7, Y7
+	VSUBPS 256(SI), Y8, Y8
+	VSUBPS 288(SI), Y9, Y9
+	VSUBPS 320(SI), Y10, Y10
+	VSUBPS 352(SI), Y11, Y11
+	ADDQ   $0x10, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
+Hinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VBROADCASTSS 12(CX), Y13
+	VADDPS       (SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VADDPS       32(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y1
+	VADDPS       64(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VADDPS       96(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VADDPS       128(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y4
+	VADDPS       160(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y5
+	VADDPS       192(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VADDPS       224(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y7
+	VADDPS       256(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y8
+	VADDPS       288(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VADDPS       320(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y10
+	VADDPS       352(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
+LeftHinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VBROADCASTSS 12(CX), Y13
+	VSUBPS       (SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VSUBPS       32(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y1
+	VSUBPS       64(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VSUBPS       96(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VSUBPS       128(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y4
+	VSUBPS       160(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y5
+	VSUBPS       192(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VSUBPS       224(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y7
+	VSUBPS       256(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y8
+	VSUBPS       288(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VSUBPS       320(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y10
+	VSUBPS       352(SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
 Store:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000180, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	VMOVUPS Y4, 128(BX)
-	VMOVUPS Y5, 160(BX)
-	VMOVUPS Y6, 192(BX)
-	VMOVUPS Y7, 224(BX)
-	VMOVUPS Y8, 256(BX)
-	VMOVUPS Y9, 288(BX)
-	VMOVUPS Y10, 320(BX)
-	VMOVUPS Y11, 352(BX)
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000180, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	VMOVUPS Y4, 128(SI)
+	VMOVUPS Y5, 160(SI)
+	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y7, 224(SI)
+	VMOVUPS Y8, 256(SI)
+	VMOVUPS Y9, 288(SI)
+	VMOVUPS Y10, 320(SI)
+	VMOVUPS Y11, 352(SI)
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Output:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000180, BX, BX
-	ADDQ    CX, BX
-	VADDPS  Y14, Y0, Y0
-	VMOVUPS Y0, (BX)
-	VCMPPS  $0x03, Y0, Y0, Y0
-	VORPS   Y0, Y15, Y15
-	VADDPS  Y14, Y1, Y1
-	VMOVUPS Y1, 32(BX)
-	VCMPPS  $0x03, Y1, Y1, Y1
-	VORPS   Y1, Y15, Y15
-	VADDPS  Y14, Y2, Y2
-	VMOVUPS Y2, 64(BX)
-	VCMPPS  $0x03, Y2, Y2, Y2
-	VORPS   Y2, Y15, Y15
-	VADDPS  Y14, Y3, Y3
-	VMOVUPS Y3, 96(BX)
-	VCMPPS  $0x03, Y3, Y3, Y3
-	VORPS   Y3, Y15, Y15
-	VADDPS  Y14, Y4, Y4
-	VMOVUPS Y4, 128(BX)
-	VCMPPS  $0x03, Y4, Y4, Y4
-	VORPS   Y4, Y15, Y15
-	VADDPS  Y14, Y5, Y5
-	VMOVUPS Y5, 160(BX)
-	VCMPPS  $0x03, Y5, Y5, Y5
-	VORPS   Y5, Y15, Y15
-	VADDPS  Y14, Y6, Y6
-	VMOVUPS Y6, 192(BX)
-	VCMPPS  $0x03, Y6, Y6, Y6
-	VORPS   Y6, Y15, Y15
-	VADDPS  Y14, Y7, Y7
-	VMOVUPS Y7, 224(BX)
-	VCMPPS  $0x03, Y7, Y7, Y7
-	VORPS   Y7, Y15, Y15
-	VADDPS  Y14, Y8, Y8
-	VMOVUPS Y8, 256(BX)
-	VCMPPS  $0x03, Y8, Y8, Y8
-	VORPS   Y8, Y15, Y15
-	VADDPS  Y14, Y9, Y9
-	VMOVUPS Y9, 288(BX)
-	VCMPPS  $0x03, Y9, Y9, Y9
-	VORPS   Y9, Y15, Y15
-	VADDPS  Y14, Y10, Y10
-	VMOVUPS Y10, 320(BX)
-	VCMPPS  $0x03, Y10, Y10, Y10
-	VORPS   Y10, Y15, Y15
-	VADDPS  Y14, Y11, Y11
-	VMOVUPS Y11, 352(BX)
-	VCMPPS  $0x03, Y11, Y11, Y11
-	VORPS   Y11, Y15, Y15
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
-	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
-	JEQ     Shift
-	CMPL    BX, $0x01
-	JEQ     Affine
-	CMPL    BX, $0x02
-	JEQ     Scale
-	CMPL    BX, $0x03
-	JEQ     Load
-	CMPL    BX, $0x04
-	JEQ     Reflect
-	JMP     Constant
+	MOVL      4(CX), SI
+	IMUL3Q    $0x00000180, SI, SI
+	ADDQ      DX, SI
+	VADDPS    Y14, Y0, Y0
+	VMOVUPS   Y0, (SI)
+	VCMPPS    $0x03, Y0, Y0, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y1, Y1
+	VMOVUPS   Y1, 32(SI)
+	VCMPPS    $0x03, Y1, Y1, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y2, Y2
+	VMOVUPS   Y2, 64(SI)
+	VCMPPS    $0x03, Y2, Y2, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y3, Y3
+	VMOVUPS   Y3, 96(SI)
+	VCMPPS    $0x03, Y3, Y3, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y4, Y4
+	VMOVUPS   Y4, 128(SI)
+	VCMPPS    $0x03, Y4, Y4, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y5, Y5
+	VMOVUPS   Y5, 160(SI)
+	VCMPPS    $0x03, Y5, Y5, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y6, Y6
+	VMOVUPS   Y6, 192(SI)
+	VCMPPS    $0x03, Y6, Y6, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y7, Y7
+	VMOVUPS   Y7, 224(SI)
+	VCMPPS    $0x03, Y7, Y7, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y8, Y8
+	VMOVUPS   Y8, 256(SI)
+	VCMPPS    $0x03, Y8, Y8, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y9, Y9
+	VMOVUPS   Y9, 288(SI)
+	VCMPPS    $0x03, Y9, Y9, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y10, Y10
+	VMOVUPS   Y10, 320(SI)
+	VCMPPS    $0x03, Y10, Y10, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPS    Y14, Y11, Y11
+	VMOVUPS   Y11, 352(SI)
+	VCMPPS    $0x03, Y11, Y11, Y15
+	VMOVMSKPS Y15, SI
+	ORL       SI, AX
+	ADDQ      $0x10, CX
+	CMPQ      CX, BX
+	JEQ       done
+	MOVL      (CX), SI
+	CMPL      SI, $0x00
+	JEQ       Shift
+	CMPL      SI, $0x01
+	JEQ       Affine
+	CMPL      SI, $0x02
+	JEQ       Scale
+	CMPL      SI, $0x03
+	JEQ       Load
+	CMPL      SI, $0x04
+	JEQ       Reflect
+	JMP       Constant
 
 done:
-	VPTEST Y15, Y15
-	SETNE  AL
-	MOVB   AL, nan+48(FP)
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, nan+48(FP)
 	VZEROUPPER
 	RET
 
@@ -608,276 +776,367 @@ term:
 // func sparseAVX2x1F32(code []byte, slots []float32) (nan bool)
 // Requires: AVX, FMA3
 TEXT ·sparseAVX2x1F32(SB), NOSPLIT, $0-49
-	MOVQ   code_base+0(FP), AX
-	MOVQ   slots_base+24(FP), CX
-	MOVQ   code_len+8(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   AX, DX
+	MOVQ   code_base+0(FP), CX
+	MOVQ   slots_base+24(FP), DX
+	MOVQ   code_len+8(FP), BX
+	IMUL3Q $0x00000010, BX, BX
+	ADDQ   CX, BX
 	VXORPS Y14, Y14, Y14
-	VXORPS Y15, Y15, Y15
-	MOVL   (AX), BX
-	CMPL   BX, $0x00
+	XORL   AX, AX
+	MOVL   (CX), SI
+	CMPL   SI, $0x00
 	JEQ    Shift
-	CMPL   BX, $0x01
+	CMPL   SI, $0x01
 	JEQ    Affine
-	CMPL   BX, $0x02
+	CMPL   SI, $0x02
 	JEQ    Scale
-	CMPL   BX, $0x03
+	CMPL   SI, $0x03
 	JEQ    Load
-	CMPL   BX, $0x04
+	CMPL   SI, $0x04
 	JEQ    Reflect
 	JMP    Constant
 
 Shift:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Y13
-	VADDPS       (BX), Y13, Y0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Y13
+	VADDPS       (SI), Y13, Y0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Affine:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Y12
-	VBROADCASTSS 12(AX), Y13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VBROADCASTSS 12(CX), Y13
 	VMOVAPS      Y13, Y0
-	VFMADD231PS  (BX), Y12, Y0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	VFMADD231PS  (SI), Y12, Y0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Scale:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Y12
-	VMULPS       (BX), Y12, Y0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VMULPS       (SI), Y12, Y0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Load:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000020, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS (BX), Y0
-	ADDQ    $0x10, AX
-	MOVL    (AX), BX
-	CMPL    BX, $0x06
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000020, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    $0x10, CX
+	MOVL    (CX), SI
+	CMPL    SI, $0x06
 	JEQ     FMA
-	CMPL    BX, $0x07
+	CMPL    SI, $0x07
 	JEQ     Relu
-	CMPL    BX, $0x08
+	CMPL    SI, $0x08
 	JEQ     Add
-	CMPL    BX, $0x09
+	CMPL    SI, $0x09
 	JEQ     Subtract
-	CMPL    BX, $0x0a
+	CMPL    SI, $0x0a
+	JEQ     Hinge
+	CMPL    SI, $0x0b
+	JEQ     LeftHinge
+	CMPL    SI, $0x0c
 	JEQ     Store
 	JMP     Output
 
 Reflect:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Y13
-	VSUBPS       (BX), Y13, Y0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Y13
+	VSUBPS       (SI), Y13, Y0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Constant:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Y13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Y13
 	VMOVAPS      Y13, Y0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 FMA:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Y12
-	VFMADD231PS  (BX), Y12, Y0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VFMADD231PS  (SI), Y12, Y0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Relu:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000020, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000020, SI, SI
+	ADDQ    DX, SI
 	VMAXPS  Y0, Y14, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	VMOVUPS Y0, (SI)
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Add:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000020, BX, BX
-	ADDQ   CX, BX
-	VADDPS (BX), Y0, Y0
-	ADDQ   $0x10, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000020, SI, SI
+	ADDQ   DX, SI
+	VADDPS (SI), Y0, Y0
+	ADDQ   $0x10, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
 Subtract:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000020, BX, BX
-	ADDQ   CX, BX
-	VSUBPS (BX), Y0, Y0
-	ADDQ   $0x10, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000020, SI, SI
+	ADDQ   DX, SI
+	VSUBPS (SI), Y0, Y0
+	ADDQ   $0x10, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
+Hinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VBROADCASTSS 12(CX), Y13
+	VADDPS       (SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
+LeftHinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Y12
+	VBROADCASTSS 12(CX), Y13
+	VSUBPS       (SI), Y13, Y15
+	VMAXPS       Y15, Y14, Y15
+	VFMADD231PS  Y15, Y12, Y0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
 Store:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000020, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS Y0, (BX)
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000020, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Output:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000020, BX, BX
-	ADDQ    CX, BX
-	VADDPS  Y14, Y0, Y0
-	VMOVUPS Y0, (BX)
-	VCMPPS  $0x03, Y0, Y0, Y0
-	VORPS   Y0, Y15, Y15
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
-	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
-	JEQ     Shift
-	CMPL    BX, $0x01
-	JEQ     Affine
-	CMPL    BX, $0x02
-	JEQ     Scale
-	CMPL    BX, $0x03
-	JEQ     Load
-	CMPL    BX, $0x04
-	JEQ     Reflect
-	JMP     Constant
+	MOVL      4(CX), SI
+	IMUL3Q    $0x00000020, SI, SI
+	ADDQ      DX, SI
+	VADDPS    Y14, Y0, Y0
+	VMOVUPS   Y0, (SI)
+	VCMPPS    $0x03, Y0, Y0, Y15
+	VMOVMSKPS Y15, SI
+	ORL       SI, AX
+	ADDQ      $0x10, CX
+	CMPQ      CX, BX
+	JEQ       done
+	MOVL      (CX), SI
+	CMPL      SI, $0x00
+	JEQ       Shift
+	CMPL      SI, $0x01
+	JEQ       Affine
+	CMPL      SI, $0x02
+	JEQ       Scale
+	CMPL      SI, $0x03
+	JEQ       Load
+	CMPL      SI, $0x04
+	JEQ       Reflect
+	JMP       Constant
 
 done:
-	VPTEST Y15, Y15
-	SETNE  AL
-	MOVB   AL, nan+48(FP)
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, nan+48(FP)
 	VZEROUPPER
 	RET
 
@@ -980,198 +1239,218 @@ term:
 // func sparseAVX512x12F32(code []byte, slots []float32) (nan bool)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sparseAVX512x12F32(SB), NOSPLIT, $0-49
-	MOVQ   code_base+0(FP), AX
-	MOVQ   slots_base+24(FP), CX
-	MOVQ   code_len+8(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   AX, DX
+	MOVQ   code_base+0(FP), CX
+	MOVQ   slots_base+24(FP), DX
+	MOVQ   code_len+8(FP), BX
+	IMUL3Q $0x00000010, BX, BX
+	ADDQ   CX, BX
 	VXORPS Z14, Z14, Z14
-	KXORW  K1, K1, K1
-	MOVL   (AX), BX
-	CMPL   BX, $0x00
+	XORL   AX, AX
+	MOVL   (CX), SI
+	CMPL   SI, $0x00
 	JEQ    Shift
-	CMPL   BX, $0x01
+	CMPL   SI, $0x01
 	JEQ    Affine
-	CMPL   BX, $0x02
+	CMPL   SI, $0x02
 	JEQ    Scale
-	CMPL   BX, $0x03
+	CMPL   SI, $0x03
 	JEQ    Load
-	CMPL   BX, $0x04
+	CMPL   SI, $0x04
 	JEQ    Reflect
 	JMP    Constant
 
 Shift:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Z13
-	VADDPS       (BX), Z13, Z0
-	VADDPS       64(BX), Z13, Z1
-	VADDPS       128(BX), Z13, Z2
-	VADDPS       192(BX), Z13, Z3
-	VADDPS       256(BX), Z13, Z4
-	VADDPS       320(BX), Z13, Z5
-	VADDPS       384(BX), Z13, Z6
-	VADDPS       448(BX), Z13, Z7
-	VADDPS       512(BX), Z13, Z8
-	VADDPS       576(BX), Z13, Z9
-	VADDPS       640(BX), Z13, Z10
-	VADDPS       704(BX), Z13, Z11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Z13
+	VADDPS       (SI), Z13, Z0
+	VADDPS       64(SI), Z13, Z1
+	VADDPS       128(SI), Z13, Z2
+	VADDPS       192(SI), Z13, Z3
+	VADDPS       256(SI), Z13, Z4
+	VADDPS       320(SI), Z13, Z5
+	VADDPS       384(SI), Z13, Z6
+	VADDPS       448(SI), Z13, Z7
+	VADDPS       512(SI), Z13, Z8
+	VADDPS       576(SI), Z13, Z9
+	VADDPS       640(SI), Z13, Z10
+	VADDPS       704(SI), Z13, Z11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Affine:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Z12
-	VBROADCASTSS 12(AX), Z13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS 12(CX), Z13
 	VMOVAPS      Z13, Z0
-	VFMADD231PS  (BX), Z12, Z0
+	VFMADD231PS  (SI), Z12, Z0
 	VMOVAPS      Z13, Z1
-	VFMADD231PS  64(BX), Z12, Z1
+	VFMADD231PS  64(SI), Z12, Z1
 	VMOVAPS      Z13, Z2
-	VFMADD231PS  128(BX), Z12, Z2
+	VFMADD231PS  128(SI), Z12, Z2
 	VMOVAPS      Z13, Z3
-	VFMADD231PS  192(BX), Z12, Z3
+	VFMADD231PS  192(SI), Z12, Z3
 	VMOVAPS      Z13, Z4
-	VFMADD231PS  256(BX), Z12, Z4
+	VFMADD231PS  256(SI), Z12, Z4
 	VMOVAPS      Z13, Z5
-	VFMADD231PS  320(BX), Z12, Z5
+	VFMADD231PS  320(SI), Z12, Z5
 	VMOVAPS      Z13, Z6
-	VFMADD231PS  384(BX), Z12, Z6
+	VFMADD231PS  384(SI), Z12, Z6
 	VMOVAPS      Z13, Z7
-	VFMADD231PS  448(BX), Z12, Z7
+	VFMADD231PS  448(SI), Z12, Z7
 	VMOVAPS      Z13, Z8
-	VFMADD231PS  512(BX), Z12, Z8
+	VFMADD231PS  512(SI), Z12, Z8
 	VMOVAPS      Z13, Z9
-	VFMADD231PS  576(BX), Z12, Z9
+	VFMADD231PS  576(SI), Z12, Z9
 	VMOVAPS      Z13, Z10
-	VFMADD231PS  640(BX), Z12, Z10
+	VFMADD231PS  640(SI), Z12, Z10
 	VMOVAPS      Z13, Z11
-	VFMADD231PS  704(BX), Z12, Z11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	VFMADD231PS  704(SI), Z12, Z11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Scale:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Z12
-	VMULPS       (BX), Z12, Z0
-	VMULPS       64(BX), Z12, Z1
-	VMULPS       128(BX), Z12, Z2
-	VMULPS       192(BX), Z12, Z3
-	VMULPS       256(BX), Z12, Z4
-	VMULPS       320(BX), Z12, Z5
-	VMULPS       384(BX), Z12, Z6
-	VMULPS       448(BX), Z12, Z7
-	VMULPS       512(BX), Z12, Z8
-	VMULPS       576(BX), Z12, Z9
-	VMULPS       640(BX), Z12, Z10
-	VMULPS       704(BX), Z12, Z11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VMULPS       (SI), Z12, Z0
+	VMULPS       64(SI), Z12, Z1
+	VMULPS       128(SI), Z12, Z2
+	VMULPS       192(SI), Z12, Z3
+	VMULPS       256(SI), Z12, Z4
+	VMULPS       320(SI), Z12, Z5
+	VMULPS       384(SI), Z12, Z6
+	VMULPS       448(SI), Z12, Z7
+	VMULPS       512(SI), Z12, Z8
+	VMULPS       576(SI), Z12, Z9
+	VMULPS       640(SI), Z12, Z10
+	VMULPS       704(SI), Z12, Z11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Load:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000300, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS (BX), Z0
-	VMOVUPS 64(BX), Z1
-	VMOVUPS 128(BX), Z2
-	VMOVUPS 192(BX), Z3
-	VMOVUPS 256(BX), Z4
-	VMOVUPS 320(BX), Z5
-	VMOVUPS 384(BX), Z6
-	VMOVUPS 448(BX), Z7
-	VMOVUPS 512(BX), Z8
-	VMOVUPS 576(BX), Z9
-	VMOVUPS 640(BX), Z10
-	VMOVUPS 704(BX), Z11
-	ADDQ    $0x10, AX
-	MOVL    (AX), BX
-	CMPL    BX, $0x06
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000300, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	VMOVUPS 512(SI), Z8
+	VMOVUPS 576(SI), Z9
+	VMOVUPS 640(SI), Z10
+	VMOVUPS 704(SI), Z11
+	ADDQ    $0x10, CX
+	MOVL    (CX), SI
+	CMPL    SI, $0x06
 	JEQ     FMA
-	CMPL    BX, $0x07
+	CMPL    SI, $0x07
 	JEQ     Relu
-	CMPL    BX, $0x08
+	CMPL    SI, $0x08
 	JEQ     Add
-	CMPL    BX, $0x09
+	CMPL    SI, $0x09
 	JEQ     Subtract
-	CMPL    BX, $0x0a
+	CMPL    SI, $0x0a
+	JEQ     Hinge
+	CMPL    SI, $0x0b
+	JEQ     LeftHinge
+	CMPL    SI, $0x0c
 	JEQ     Store
 	JMP     Output
 
 Reflect:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Z13
-	VSUBPS       (BX), Z13, Z0
-	VSUBPS       64(BX), Z13, Z1
-	VSUBPS       128(BX), Z13, Z2
-	VSUBPS       192(BX), Z13, Z3
-	VSUBPS       256(BX), Z13, Z4
-	VSUBPS       320(BX), Z13, Z5
-	VSUBPS       384(BX), Z13, Z6
-	VSUBPS       448(BX), Z13, Z7
-	VSUBPS       512(BX), Z13, Z8
-	VSUBPS       576(BX), Z13, Z9
-	VSUBPS       640(BX), Z13, Z10
-	VSUBPS       704(BX), Z13, Z11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Z13
+	VSUBPS       (SI), Z13, Z0
+	VSUBPS       64(SI), Z13, Z1
+	VSUBPS       128(SI), Z13, Z2
+	VSUBPS       192(SI), Z13, Z3
+	VSUBPS       256(SI), Z13, Z4
+	VSUBPS       320(SI), Z13, Z5
+	VSUBPS       384(SI), Z13, Z6
+	VSUBPS       448(SI), Z13, Z7
+	VSUBPS       512(SI), Z13, Z8
+	VSUBPS       576(SI), Z13, Z9
+	VSUBPS       640(SI), Z13, Z10
+	VSUBPS       704(SI), Z13, Z11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Constant:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Z13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Z13
 	VMOVAPS      Z13, Z0
 	VMOVAPS      Z13, Z1
 	VMOVAPS      Z13, Z2
@@ -1184,259 +1463,407 @@ Constant:
 	VMOVAPS      Z13, Z9
 	VMOVAPS      Z13, Z10
 	VMOVAPS      Z13, Z11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 FMA:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Z12
-	VFMADD231PS  (BX), Z12, Z0
-	VFMADD231PS  64(BX), Z12, Z1
-	VFMADD231PS  128(BX), Z12, Z2
-	VFMADD231PS  192(BX), Z12, Z3
-	VFMADD231PS  256(BX), Z12, Z4
-	VFMADD231PS  320(BX), Z12, Z5
-	VFMADD231PS  384(BX), Z12, Z6
-	VFMADD231PS  448(BX), Z12, Z7
-	VFMADD231PS  512(BX), Z12, Z8
-	VFMADD231PS  576(BX), Z12, Z9
-	VFMADD231PS  640(BX), Z12, Z10
-	VFMADD231PS  704(BX), Z12, Z11
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  (SI), Z12, Z0
+	VFMADD231PS  64(SI), Z12, Z1
+	VFMADD231PS  128(SI), Z12, Z2
+	VFMADD231PS  192(SI), Z12, Z3
+	VFMADD231PS  256(SI), Z12, Z4
+	VFMADD231PS  320(SI), Z12, Z5
+	VFMADD231PS  384(SI), Z12, Z6
+	VFMADD231PS  448(SI), Z12, Z7
+	VFMADD231PS  512(SI), Z12, Z8
+	VFMADD231PS  576(SI), Z12, Z9
+	VFMADD231PS  640(SI), Z12, Z10
+	VFMADD231PS  704(SI), Z12, Z11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Relu:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000300, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000300, SI, SI
+	ADDQ    DX, SI
 	VMAXPS  Z0, Z14, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, (SI)
 	VMAXPS  Z1, Z14, Z1
-	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z1, 64(SI)
 	VMAXPS  Z2, Z14, Z2
-	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z2, 128(SI)
 	VMAXPS  Z3, Z14, Z3
-	VMOVUPS Z3, 192(BX)
+	VMOVUPS Z3, 192(SI)
 	VMAXPS  Z4, Z14, Z4
-	VMOVUPS Z4, 256(BX)
+	VMOVUPS Z4, 256(SI)
 	VMAXPS  Z5, Z14, Z5
-	VMOVUPS Z5, 320(BX)
+	VMOVUPS Z5, 320(SI)
 	VMAXPS  Z6, Z14, Z6
-	VMOVUPS Z6, 384(BX)
+	VMOVUPS Z6, 384(SI)
 	VMAXPS  Z7, Z14, Z7
-	VMOVUPS Z7, 448(BX)
+	VMOVUPS Z7, 448(SI)
 	VMAXPS  Z8, Z14, Z8
-	VMOVUPS Z8, 512(BX)
+	VMOVUPS Z8, 512(SI)
 	VMAXPS  Z9, Z14, Z9
-	VMOVUPS Z9, 576(BX)
+	VMOVUPS Z9, 576(SI)
 	VMAXPS  Z10, Z14, Z10
-	VMOVUPS Z10, 640(BX)
+	VMOVUPS Z10, 640(SI)
 	VMAXPS  Z11, Z14, Z11
-	VMOVUPS Z11, 704(BX)
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	VMOVUPS Z11, 704(SI)
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Add:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000300, BX, BX
-	ADDQ   CX, BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, Z1
-	VADDPS 128(BX), Z2, Z2
-	VADDPS 192(BX), Z3, Z3
-	VADDPS 256(BX), Z4, Z4
-	VADDPS 320(BX), Z5, Z5
-	VADDPS 384(BX), Z6, Z6
-	VADDPS 448(BX), Z7, Z7
-	VADDPS 512(BX), Z8, Z8
-	VADDPS 576(BX), Z9, Z9
-	VADDPS 640(BX), Z10, Z10
-	VADDPS 704(BX), Z11, Z11
-	ADDQ   $0x10, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000300, SI, SI
+	ADDQ   DX, SI
+	VADDPS (SI), Z0, Z0
+	VADDPS 64(SI), Z1, Z1
+	VADDPS 128(SI), Z2, Z2
+	VADDPS 192(SI), Z3, Z3
+	VADDPS 256(SI), Z4, Z4
+	VADDPS 320(SI), Z5, Z5
+	VADDPS 384(SI), Z6, Z6
+	VADDPS 448(SI), Z7, Z7
+	VADDPS 512(SI), Z8, Z8
+	VADDPS 576(SI), Z9, Z9
+	VADDPS 640(SI), Z10, Z10
+	VADDPS 704(SI), Z11, Z11
+	ADDQ   $0x10, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
 Subtract:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000300, BX, BX
-	ADDQ   CX, BX
-	VSUBPS (BX), Z0, Z0
-	VSUBPS 64(BX), Z1, Z1
-	VSUBPS 128(BX), Z2, Z2
-	VSUBPS 192(BX), Z3, Z3
-	VSUBPS 256(BX), Z4, Z4
-	VSUBPS 320(BX), Z5, Z5
-	VSUBPS 384(BX), Z6, Z6
-	VSUBPS 448(BX), Z7, Z7
-	VSUBPS 512(BX), Z8, Z8
-	VSUBPS 576(BX), Z9, Z9
-	VSUBPS 640(BX), Z10, Z10
-	VSUBPS 704(BX), Z11, Z11
-	ADDQ   $0x10, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000300, SI, SI
+	ADDQ   DX, SI
+	VSUBPS (SI), Z0, Z0
+	VSUBPS 64(SI), Z1, Z1
+	VSUBPS 128(SI), Z2, Z2
+	VSUBPS 192(SI), Z3, Z3
+	VSUBPS 256(SI), Z4, Z4
+	VSUBPS 320(SI), Z5, Z5
+	VSUBPS 384(SI), Z6, Z6
+	VSUBPS 448(SI), Z7, Z7
+	VSUBPS 512(SI), Z8, Z8
+	VSUBPS 576(SI), Z9, Z9
+	VSUBPS 640(SI), Z10, Z10
+	VSUBPS 704(SI), Z11, Z11
+	ADDQ   $0x10, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
+Hinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS 12(CX), Z13
+	VADDPS       (SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VADDPS       64(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VADDPS       128(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VADDPS       192(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VADDPS       256(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z4
+	VADDPS       320(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z5
+	VADDPS       384(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VADDPS       448(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z7
+	VADDPS       512(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z8
+	VADDPS       576(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z9
+	VADDPS       640(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VADDPS       704(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
+LeftHinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS 12(CX), Z13
+	VSUBPS       (SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VSUBPS       64(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z1
+	VSUBPS       128(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VSUBPS       192(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VSUBPS       256(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z4
+	VSUBPS       320(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z5
+	VSUBPS       384(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VSUBPS       448(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z7
+	VSUBPS       512(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z8
+	VSUBPS       576(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z9
+	VSUBPS       640(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VSUBPS       704(SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z11
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
 Store:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000300, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	VMOVUPS Z4, 256(BX)
-	VMOVUPS Z5, 320(BX)
-	VMOVUPS Z6, 384(BX)
-	VMOVUPS Z7, 448(BX)
-	VMOVUPS Z8, 512(BX)
-	VMOVUPS Z9, 576(BX)
-	VMOVUPS Z10, 640(BX)
-	VMOVUPS Z11, 704(BX)
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000300, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Output:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000300, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000300, SI, SI
+	ADDQ    DX, SI
 	VADDPS  Z14, Z0, Z0
-	VMOVUPS Z0, (BX)
-	VCMPPS  $0x03, Z0, Z0, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z0, (SI)
+	VCMPPS  $0x03, Z0, Z0, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z1, Z1
-	VMOVUPS Z1, 64(BX)
-	VCMPPS  $0x03, Z1, Z1, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z1, 64(SI)
+	VCMPPS  $0x03, Z1, Z1, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z2, Z2
-	VMOVUPS Z2, 128(BX)
-	VCMPPS  $0x03, Z2, Z2, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z2, 128(SI)
+	VCMPPS  $0x03, Z2, Z2, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z3, Z3
-	VMOVUPS Z3, 192(BX)
-	VCMPPS  $0x03, Z3, Z3, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z3, 192(SI)
+	VCMPPS  $0x03, Z3, Z3, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z4, Z4
-	VMOVUPS Z4, 256(BX)
-	VCMPPS  $0x03, Z4, Z4, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z4, 256(SI)
+	VCMPPS  $0x03, Z4, Z4, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z5, Z5
-	VMOVUPS Z5, 320(BX)
-	VCMPPS  $0x03, Z5, Z5, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z5, 320(SI)
+	VCMPPS  $0x03, Z5, Z5, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z6, Z6
-	VMOVUPS Z6, 384(BX)
-	VCMPPS  $0x03, Z6, Z6, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z6, 384(SI)
+	VCMPPS  $0x03, Z6, Z6, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z7, Z7
-	VMOVUPS Z7, 448(BX)
-	VCMPPS  $0x03, Z7, Z7, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z7, 448(SI)
+	VCMPPS  $0x03, Z7, Z7, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z8, Z8
-	VMOVUPS Z8, 512(BX)
-	VCMPPS  $0x03, Z8, Z8, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z8, 512(SI)
+	VCMPPS  $0x03, Z8, Z8, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z9, Z9
-	VMOVUPS Z9, 576(BX)
-	VCMPPS  $0x03, Z9, Z9, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z9, 576(SI)
+	VCMPPS  $0x03, Z9, Z9, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z10, Z10
-	VMOVUPS Z10, 640(BX)
-	VCMPPS  $0x03, Z10, Z10, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z10, 640(SI)
+	VCMPPS  $0x03, Z10, Z10, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPS  Z14, Z11, Z11
-	VMOVUPS Z11, 704(BX)
-	VCMPPS  $0x03, Z11, Z11, K2
-	KORW    K2, K1, K1
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	VMOVUPS Z11, 704(SI)
+	VCMPPS  $0x03, Z11, Z11, K1
+	KMOVW   K1, SI
+	ORL     SI, AX
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 done:
-	KORTESTW K1, K1
-	SETNE    AL
-	MOVB     AL, nan+48(FP)
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, nan+48(FP)
 	VZEROUPPER
 	RET
 
@@ -1581,276 +2008,367 @@ term:
 // func sparseAVX512x1F32(code []byte, slots []float32) (nan bool)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sparseAVX512x1F32(SB), NOSPLIT, $0-49
-	MOVQ   code_base+0(FP), AX
-	MOVQ   slots_base+24(FP), CX
-	MOVQ   code_len+8(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   AX, DX
+	MOVQ   code_base+0(FP), CX
+	MOVQ   slots_base+24(FP), DX
+	MOVQ   code_len+8(FP), BX
+	IMUL3Q $0x00000010, BX, BX
+	ADDQ   CX, BX
 	VXORPS Z14, Z14, Z14
-	KXORW  K1, K1, K1
-	MOVL   (AX), BX
-	CMPL   BX, $0x00
+	XORL   AX, AX
+	MOVL   (CX), SI
+	CMPL   SI, $0x00
 	JEQ    Shift
-	CMPL   BX, $0x01
+	CMPL   SI, $0x01
 	JEQ    Affine
-	CMPL   BX, $0x02
+	CMPL   SI, $0x02
 	JEQ    Scale
-	CMPL   BX, $0x03
+	CMPL   SI, $0x03
 	JEQ    Load
-	CMPL   BX, $0x04
+	CMPL   SI, $0x04
 	JEQ    Reflect
 	JMP    Constant
 
 Shift:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Z13
-	VADDPS       (BX), Z13, Z0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Z13
+	VADDPS       (SI), Z13, Z0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Affine:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Z12
-	VBROADCASTSS 12(AX), Z13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS 12(CX), Z13
 	VMOVAPS      Z13, Z0
-	VFMADD231PS  (BX), Z12, Z0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	VFMADD231PS  (SI), Z12, Z0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Scale:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Z12
-	VMULPS       (BX), Z12, Z0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VMULPS       (SI), Z12, Z0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Load:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000040, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    $0x10, AX
-	MOVL    (AX), BX
-	CMPL    BX, $0x06
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    $0x10, CX
+	MOVL    (CX), SI
+	CMPL    SI, $0x06
 	JEQ     FMA
-	CMPL    BX, $0x07
+	CMPL    SI, $0x07
 	JEQ     Relu
-	CMPL    BX, $0x08
+	CMPL    SI, $0x08
 	JEQ     Add
-	CMPL    BX, $0x09
+	CMPL    SI, $0x09
 	JEQ     Subtract
-	CMPL    BX, $0x0a
+	CMPL    SI, $0x0a
+	JEQ     Hinge
+	CMPL    SI, $0x0b
+	JEQ     LeftHinge
+	CMPL    SI, $0x0c
 	JEQ     Store
 	JMP     Output
 
 Reflect:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Z13
-	VSUBPS       (BX), Z13, Z0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Z13
+	VSUBPS       (SI), Z13, Z0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Constant:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 12(AX), Z13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 12(CX), Z13
 	VMOVAPS      Z13, Z0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 FMA:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSS 8(AX), Z12
-	VFMADD231PS  (BX), Z12, Z0
-	ADDQ         $0x10, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  (SI), Z12, Z0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Relu:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000040, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	ADDQ    DX, SI
 	VMAXPS  Z0, Z14, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	VMOVUPS Z0, (SI)
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Add:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000040, BX, BX
-	ADDQ   CX, BX
-	VADDPS (BX), Z0, Z0
-	ADDQ   $0x10, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000040, SI, SI
+	ADDQ   DX, SI
+	VADDPS (SI), Z0, Z0
+	ADDQ   $0x10, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
 Subtract:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000040, BX, BX
-	ADDQ   CX, BX
-	VSUBPS (BX), Z0, Z0
-	ADDQ   $0x10, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000040, SI, SI
+	ADDQ   DX, SI
+	VSUBPS (SI), Z0, Z0
+	ADDQ   $0x10, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
+Hinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS 12(CX), Z13
+	VADDPS       (SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
+LeftHinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSS 8(CX), Z12
+	VBROADCASTSS 12(CX), Z13
+	VSUBPS       (SI), Z13, Z15
+	VMAXPS       Z15, Z14, Z15
+	VFMADD231PS  Z15, Z12, Z0
+	ADDQ         $0x10, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
 Store:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000040, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS Z0, (BX)
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Output:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000040, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	ADDQ    DX, SI
 	VADDPS  Z14, Z0, Z0
-	VMOVUPS Z0, (BX)
-	VCMPPS  $0x03, Z0, Z0, K2
-	KORW    K2, K1, K1
-	ADDQ    $0x10, AX
-	CMPQ    AX, DX
+	VMOVUPS Z0, (SI)
+	VCMPPS  $0x03, Z0, Z0, K1
+	KMOVW   K1, SI
+	ORL     SI, AX
+	ADDQ    $0x10, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 done:
-	KORTESTW K1, K1
-	SETNE    AL
-	MOVB     AL, nan+48(FP)
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, nan+48(FP)
 	VZEROUPPER
 	RET
 
@@ -1980,198 +2498,218 @@ loop:
 // func sparseAVX2x12F64(code []byte, slots []float64) (nan bool)
 // Requires: AVX, FMA3
 TEXT ·sparseAVX2x12F64(SB), NOSPLIT, $0-49
-	MOVQ   code_base+0(FP), AX
-	MOVQ   slots_base+24(FP), CX
-	MOVQ   code_len+8(FP), DX
-	IMUL3Q $0x00000018, DX, DX
-	ADDQ   AX, DX
+	MOVQ   code_base+0(FP), CX
+	MOVQ   slots_base+24(FP), DX
+	MOVQ   code_len+8(FP), BX
+	IMUL3Q $0x00000018, BX, BX
+	ADDQ   CX, BX
 	VXORPS Y14, Y14, Y14
-	VXORPS Y15, Y15, Y15
-	MOVL   (AX), BX
-	CMPL   BX, $0x00
+	XORL   AX, AX
+	MOVL   (CX), SI
+	CMPL   SI, $0x00
 	JEQ    Shift
-	CMPL   BX, $0x01
+	CMPL   SI, $0x01
 	JEQ    Affine
-	CMPL   BX, $0x02
+	CMPL   SI, $0x02
 	JEQ    Scale
-	CMPL   BX, $0x03
+	CMPL   SI, $0x03
 	JEQ    Load
-	CMPL   BX, $0x04
+	CMPL   SI, $0x04
 	JEQ    Reflect
 	JMP    Constant
 
 Shift:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Y13
-	VADDPD       (BX), Y13, Y0
-	VADDPD       32(BX), Y13, Y1
-	VADDPD       64(BX), Y13, Y2
-	VADDPD       96(BX), Y13, Y3
-	VADDPD       128(BX), Y13, Y4
-	VADDPD       160(BX), Y13, Y5
-	VADDPD       192(BX), Y13, Y6
-	VADDPD       224(BX), Y13, Y7
-	VADDPD       256(BX), Y13, Y8
-	VADDPD       288(BX), Y13, Y9
-	VADDPD       320(BX), Y13, Y10
-	VADDPD       352(BX), Y13, Y11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Y13
+	VADDPD       (SI), Y13, Y0
+	VADDPD       32(SI), Y13, Y1
+	VADDPD       64(SI), Y13, Y2
+	VADDPD       96(SI), Y13, Y3
+	VADDPD       128(SI), Y13, Y4
+	VADDPD       160(SI), Y13, Y5
+	VADDPD       192(SI), Y13, Y6
+	VADDPD       224(SI), Y13, Y7
+	VADDPD       256(SI), Y13, Y8
+	VADDPD       288(SI), Y13, Y9
+	VADDPD       320(SI), Y13, Y10
+	VADDPD       352(SI), Y13, Y11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Affine:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Y12
-	VBROADCASTSD 16(AX), Y13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 16(CX), Y13
 	VMOVAPS      Y13, Y0
-	VFMADD231PD  (BX), Y12, Y0
+	VFMADD231PD  (SI), Y12, Y0
 	VMOVAPS      Y13, Y1
-	VFMADD231PD  32(BX), Y12, Y1
+	VFMADD231PD  32(SI), Y12, Y1
 	VMOVAPS      Y13, Y2
-	VFMADD231PD  64(BX), Y12, Y2
+	VFMADD231PD  64(SI), Y12, Y2
 	VMOVAPS      Y13, Y3
-	VFMADD231PD  96(BX), Y12, Y3
+	VFMADD231PD  96(SI), Y12, Y3
 	VMOVAPS      Y13, Y4
-	VFMADD231PD  128(BX), Y12, Y4
+	VFMADD231PD  128(SI), Y12, Y4
 	VMOVAPS      Y13, Y5
-	VFMADD231PD  160(BX), Y12, Y5
+	VFMADD231PD  160(SI), Y12, Y5
 	VMOVAPS      Y13, Y6
-	VFMADD231PD  192(BX), Y12, Y6
+	VFMADD231PD  192(SI), Y12, Y6
 	VMOVAPS      Y13, Y7
-	VFMADD231PD  224(BX), Y12, Y7
+	VFMADD231PD  224(SI), Y12, Y7
 	VMOVAPS      Y13, Y8
-	VFMADD231PD  256(BX), Y12, Y8
+	VFMADD231PD  256(SI), Y12, Y8
 	VMOVAPS      Y13, Y9
-	VFMADD231PD  288(BX), Y12, Y9
+	VFMADD231PD  288(SI), Y12, Y9
 	VMOVAPS      Y13, Y10
-	VFMADD231PD  320(BX), Y12, Y10
+	VFMADD231PD  320(SI), Y12, Y10
 	VMOVAPS      Y13, Y11
-	VFMADD231PD  352(BX), Y12, Y11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	VFMADD231PD  352(SI), Y12, Y11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Scale:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Y12
-	VMULPD       (BX), Y12, Y0
-	VMULPD       32(BX), Y12, Y1
-	VMULPD       64(BX), Y12, Y2
-	VMULPD       96(BX), Y12, Y3
-	VMULPD       128(BX), Y12, Y4
-	VMULPD       160(BX), Y12, Y5
-	VMULPD       192(BX), Y12, Y6
-	VMULPD       224(BX), Y12, Y7
-	VMULPD       256(BX), Y12, Y8
-	VMULPD       288(BX), Y12, Y9
-	VMULPD       320(BX), Y12, Y10
-	VMULPD       352(BX), Y12, Y11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VMULPD       (SI), Y12, Y0
+	VMULPD       32(SI), Y12, Y1
+	VMULPD       64(SI), Y12, Y2
+	VMULPD       96(SI), Y12, Y3
+	VMULPD       128(SI), Y12, Y4
+	VMULPD       160(SI), Y12, Y5
+	VMULPD       192(SI), Y12, Y6
+	VMULPD       224(SI), Y12, Y7
+	VMULPD       256(SI), Y12, Y8
+	VMULPD       288(SI), Y12, Y9
+	VMULPD       320(SI), Y12, Y10
+	VMULPD       352(SI), Y12, Y11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Load:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000180, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	VMOVUPS 64(BX), Y2
-	VMOVUPS 96(BX), Y3
-	VMOVUPS 128(BX), Y4
-	VMOVUPS 160(BX), Y5
-	VMOVUPS 192(BX), Y6
-	VMOVUPS 224(BX), Y7
-	VMOVUPS 256(BX), Y8
-	VMOVUPS 288(BX), Y9
-	VMOVUPS 320(BX), Y10
-	VMOVUPS 352(BX), Y11
-	ADDQ    $0x18, AX
-	MOVL    (AX), BX
-	CMPL    BX, $0x06
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000180, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 224(SI), Y7
+	VMOVUPS 256(SI), Y8
+	VMOVUPS 288(SI), Y9
+	VMOVUPS 320(SI), Y10
+	VMOVUPS 352(SI), Y11
+	ADDQ    $0x18, CX
+	MOVL    (CX), SI
+	CMPL    SI, $0x06
 	JEQ     FMA
-	CMPL    BX, $0x07
+	CMPL    SI, $0x07
 	JEQ     Relu
-	CMPL    BX, $0x08
+	CMPL    SI, $0x08
 	JEQ     Add
-	CMPL    BX, $0x09
+	CMPL    SI, $0x09
 	JEQ     Subtract
-	CMPL    BX, $0x0a
+	CMPL    SI, $0x0a
+	JEQ     Hinge
+	CMPL    SI, $0x0b
+	JEQ     LeftHinge
+	CMPL    SI, $0x0c
 	JEQ     Store
 	JMP     Output
 
 Reflect:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Y13
-	VSUBPD       (BX), Y13, Y0
-	VSUBPD       32(BX), Y13, Y1
-	VSUBPD       64(BX), Y13, Y2
-	VSUBPD       96(BX), Y13, Y3
-	VSUBPD       128(BX), Y13, Y4
-	VSUBPD       160(BX), Y13, Y5
-	VSUBPD       192(BX), Y13, Y6
-	VSUBPD       224(BX), Y13, Y7
-	VSUBPD       256(BX), Y13, Y8
-	VSUBPD       288(BX), Y13, Y9
-	VSUBPD       320(BX), Y13, Y10
-	VSUBPD       352(BX), Y13, Y11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Y13
+	VSUBPD       (SI), Y13, Y0
+	VSUBPD       32(SI), Y13, Y1
+	VSUBPD       64(SI), Y13, Y2
+	VSUBPD       96(SI), Y13, Y3
+	VSUBPD       128(SI), Y13, Y4
+	VSUBPD       160(SI), Y13, Y5
+	VSUBPD       192(SI), Y13, Y6
+	VSUBPD       224(SI), Y13, Y7
+	VSUBPD       256(SI), Y13, Y8
+	VSUBPD       288(SI), Y13, Y9
+	VSUBPD       320(SI), Y13, Y10
+	VSUBPD       352(SI), Y13, Y11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Constant:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Y13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Y13
 	VMOVAPS      Y13, Y0
 	VMOVAPS      Y13, Y1
 	VMOVAPS      Y13, Y2
@@ -2184,259 +2722,407 @@ Constant:
 	VMOVAPS      Y13, Y9
 	VMOVAPS      Y13, Y10
 	VMOVAPS      Y13, Y11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 FMA:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000180, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Y12
-	VFMADD231PD  (BX), Y12, Y0
-	VFMADD231PD  32(BX), Y12, Y1
-	VFMADD231PD  64(BX), Y12, Y2
-	VFMADD231PD  96(BX), Y12, Y3
-	VFMADD231PD  128(BX), Y12, Y4
-	VFMADD231PD  160(BX), Y12, Y5
-	VFMADD231PD  192(BX), Y12, Y6
-	VFMADD231PD  224(BX), Y12, Y7
-	VFMADD231PD  256(BX), Y12, Y8
-	VFMADD231PD  288(BX), Y12, Y9
-	VFMADD231PD  320(BX), Y12, Y10
-	VFMADD231PD  352(BX), Y12, Y11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  (SI), Y12, Y0
+	VFMADD231PD  32(SI), Y12, Y1
+	VFMADD231PD  64(SI), Y12, Y2
+	VFMADD231PD  96(SI), Y12, Y3
+	VFMADD231PD  128(SI), Y12, Y4
+	VFMADD231PD  160(SI), Y12, Y5
+	VFMADD231PD  192(SI), Y12, Y6
+	VFMADD231PD  224(SI), Y12, Y7
+	VFMADD231PD  256(SI), Y12, Y8
+	VFMADD231PD  288(SI), Y12, Y9
+	VFMADD231PD  320(SI), Y12, Y10
+	VFMADD231PD  352(SI), Y12, Y11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Relu:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000180, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000180, SI, SI
+	ADDQ    DX, SI
 	VMAXPD  Y0, Y14, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, (SI)
 	VMAXPD  Y1, Y14, Y1
-	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y1, 32(SI)
 	VMAXPD  Y2, Y14, Y2
-	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y2, 64(SI)
 	VMAXPD  Y3, Y14, Y3
-	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y3, 96(SI)
 	VMAXPD  Y4, Y14, Y4
-	VMOVUPS Y4, 128(BX)
+	VMOVUPS Y4, 128(SI)
 	VMAXPD  Y5, Y14, Y5
-	VMOVUPS Y5, 160(BX)
+	VMOVUPS Y5, 160(SI)
 	VMAXPD  Y6, Y14, Y6
-	VMOVUPS Y6, 192(BX)
+	VMOVUPS Y6, 192(SI)
 	VMAXPD  Y7, Y14, Y7
-	VMOVUPS Y7, 224(BX)
+	VMOVUPS Y7, 224(SI)
 	VMAXPD  Y8, Y14, Y8
-	VMOVUPS Y8, 256(BX)
+	VMOVUPS Y8, 256(SI)
 	VMAXPD  Y9, Y14, Y9
-	VMOVUPS Y9, 288(BX)
+	VMOVUPS Y9, 288(SI)
 	VMAXPD  Y10, Y14, Y10
-	VMOVUPS Y10, 320(BX)
+	VMOVUPS Y10, 320(SI)
 	VMAXPD  Y11, Y14, Y11
-	VMOVUPS Y11, 352(BX)
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	VMOVUPS Y11, 352(SI)
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Add:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000180, BX, BX
-	ADDQ   CX, BX
-	VADDPD (BX), Y0, Y0
-	VADDPD 32(BX), Y1, Y1
-	VADDPD 64(BX), Y2, Y2
-	VADDPD 96(BX), Y3, Y3
-	VADDPD 128(BX), Y4, Y4
-	VADDPD 160(BX), Y5, Y5
-	VADDPD 192(BX), Y6, Y6
-	VADDPD 224(BX), Y7, Y7
-	VADDPD 256(BX), Y8, Y8
-	VADDPD 288(BX), Y9, Y9
-	VADDPD 320(BX), Y10, Y10
-	VADDPD 352(BX), Y11, Y11
-	ADDQ   $0x18, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000180, SI, SI
+	ADDQ   DX, SI
+	VADDPD (SI), Y0, Y0
+	VADDPD 32(SI), Y1, Y1
+	VADDPD 64(SI), Y2, Y2
+	VADDPD 96(SI), Y3, Y3
+	VADDPD 128(SI), Y4, Y4
+	VADDPD 160(SI), Y5, Y5
+	VADDPD 192(SI), Y6, Y6
+	VADDPD 224(SI), Y7, Y7
+	VADDPD 256(SI), Y8, Y8
+	VADDPD 288(SI), Y9, Y9
+	VADDPD 320(SI), Y10, Y10
+	VADDPD 352(SI), Y11, Y11
+	ADDQ   $0x18, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
 Subtract:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000180, BX, BX
-	ADDQ   CX, BX
-	VSUBPD (BX), Y0, Y0
-	VSUBPD 32(BX), Y1, Y1
-	VSUBPD 64(BX), Y2, Y2
-	VSUBPD 96(BX), Y3, Y3
-	VSUBPD 128(BX), Y4, Y4
-	VSUBPD 160(BX), Y5, Y5
-	VSUBPD 192(BX), Y6, Y6
-	VSUBPD 224(BX), Y7, Y7
-	VSUBPD 256(BX), Y8, Y8
-	VSUBPD 288(BX), Y9, Y9
-	VSUBPD 320(BX), Y10, Y10
-	VSUBPD 352(BX), Y11, Y11
-	ADDQ   $0x18, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000180, SI, SI
+	ADDQ   DX, SI
+	VSUBPD (SI), Y0, Y0
+	VSUBPD 32(SI), Y1, Y1
+	VSUBPD 64(SI), Y2, Y2
+	VSUBPD 96(SI), Y3, Y3
+	VSUBPD 128(SI), Y4, Y4
+	VSUBPD 160(SI), Y5, Y5
+	VSUBPD 192(SI), Y6, Y6
+	VSUBPD 224(SI), Y7, Y7
+	VSUBPD 256(SI), Y8, Y8
+	VSUBPD 288(SI), Y9, Y9
+	VSUBPD 320(SI), Y10, Y10
+	VSUBPD 352(SI), Y11, Y11
+	ADDQ   $0x18, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
+Hinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 16(CX), Y13
+	VADDPD       (SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VADDPD       32(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VADDPD       64(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VADDPD       96(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VADDPD       128(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y4
+	VADDPD       160(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y5
+	VADDPD       192(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y6
+	VADDPD       224(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y7
+	VADDPD       256(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y8
+	VADDPD       288(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y9
+	VADDPD       320(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y10
+	VADDPD       352(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
+LeftHinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000180, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 16(CX), Y13
+	VSUBPD       (SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VSUBPD       32(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VSUBPD       64(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VSUBPD       96(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VSUBPD       128(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y4
+	VSUBPD       160(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y5
+	VSUBPD       192(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y6
+	VSUBPD       224(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y7
+	VSUBPD       256(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y8
+	VSUBPD       288(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y9
+	VSUBPD       320(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y10
+	VSUBPD       352(SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
 Store:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000180, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	VMOVUPS Y4, 128(BX)
-	VMOVUPS Y5, 160(BX)
-	VMOVUPS Y6, 192(BX)
-	VMOVUPS Y7, 224(BX)
-	VMOVUPS Y8, 256(BX)
-	VMOVUPS Y9, 288(BX)
-	VMOVUPS Y10, 320(BX)
-	VMOVUPS Y11, 352(BX)
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000180, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	VMOVUPS Y4, 128(SI)
+	VMOVUPS Y5, 160(SI)
+	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y7, 224(SI)
+	VMOVUPS Y8, 256(SI)
+	VMOVUPS Y9, 288(SI)
+	VMOVUPS Y10, 320(SI)
+	VMOVUPS Y11, 352(SI)
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Output:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000180, BX, BX
-	ADDQ    CX, BX
-	VADDPD  Y14, Y0, Y0
-	VMOVUPS Y0, (BX)
-	VCMPPD  $0x03, Y0, Y0, Y0
-	VORPS   Y0, Y15, Y15
-	VADDPD  Y14, Y1, Y1
-	VMOVUPS Y1, 32(BX)
-	VCMPPD  $0x03, Y1, Y1, Y1
-	VORPS   Y1, Y15, Y15
-	VADDPD  Y14, Y2, Y2
-	VMOVUPS Y2, 64(BX)
-	VCMPPD  $0x03, Y2, Y2, Y2
-	VORPS   Y2, Y15, Y15
-	VADDPD  Y14, Y3, Y3
-	VMOVUPS Y3, 96(BX)
-	VCMPPD  $0x03, Y3, Y3, Y3
-	VORPS   Y3, Y15, Y15
-	VADDPD  Y14, Y4, Y4
-	VMOVUPS Y4, 128(BX)
-	VCMPPD  $0x03, Y4, Y4, Y4
-	VORPS   Y4, Y15, Y15
-	VADDPD  Y14, Y5, Y5
-	VMOVUPS Y5, 160(BX)
-	VCMPPD  $0x03, Y5, Y5, Y5
-	VORPS   Y5, Y15, Y15
-	VADDPD  Y14, Y6, Y6
-	VMOVUPS Y6, 192(BX)
-	VCMPPD  $0x03, Y6, Y6, Y6
-	VORPS   Y6, Y15, Y15
-	VADDPD  Y14, Y7, Y7
-	VMOVUPS Y7, 224(BX)
-	VCMPPD  $0x03, Y7, Y7, Y7
-	VORPS   Y7, Y15, Y15
-	VADDPD  Y14, Y8, Y8
-	VMOVUPS Y8, 256(BX)
-	VCMPPD  $0x03, Y8, Y8, Y8
-	VORPS   Y8, Y15, Y15
-	VADDPD  Y14, Y9, Y9
-	VMOVUPS Y9, 288(BX)
-	VCMPPD  $0x03, Y9, Y9, Y9
-	VORPS   Y9, Y15, Y15
-	VADDPD  Y14, Y10, Y10
-	VMOVUPS Y10, 320(BX)
-	VCMPPD  $0x03, Y10, Y10, Y10
-	VORPS   Y10, Y15, Y15
-	VADDPD  Y14, Y11, Y11
-	VMOVUPS Y11, 352(BX)
-	VCMPPD  $0x03, Y11, Y11, Y11
-	VORPS   Y11, Y15, Y15
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
-	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
-	JEQ     Shift
-	CMPL    BX, $0x01
-	JEQ     Affine
-	CMPL    BX, $0x02
-	JEQ     Scale
-	CMPL    BX, $0x03
-	JEQ     Load
-	CMPL    BX, $0x04
-	JEQ     Reflect
-	JMP     Constant
+	MOVL      4(CX), SI
+	IMUL3Q    $0x00000180, SI, SI
+	ADDQ      DX, SI
+	VADDPD    Y14, Y0, Y0
+	VMOVUPS   Y0, (SI)
+	VCMPPD    $0x03, Y0, Y0, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y1, Y1
+	VMOVUPS   Y1, 32(SI)
+	VCMPPD    $0x03, Y1, Y1, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y2, Y2
+	VMOVUPS   Y2, 64(SI)
+	VCMPPD    $0x03, Y2, Y2, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y3, Y3
+	VMOVUPS   Y3, 96(SI)
+	VCMPPD    $0x03, Y3, Y3, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y4, Y4
+	VMOVUPS   Y4, 128(SI)
+	VCMPPD    $0x03, Y4, Y4, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y5, Y5
+	VMOVUPS   Y5, 160(SI)
+	VCMPPD    $0x03, Y5, Y5, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y6, Y6
+	VMOVUPS   Y6, 192(SI)
+	VCMPPD    $0x03, Y6, Y6, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y7, Y7
+	VMOVUPS   Y7, 224(SI)
+	VCMPPD    $0x03, Y7, Y7, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y8, Y8
+	VMOVUPS   Y8, 256(SI)
+	VCMPPD    $0x03, Y8, Y8, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y9, Y9
+	VMOVUPS   Y9, 288(SI)
+	VCMPPD    $0x03, Y9, Y9, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y10, Y10
+	VMOVUPS   Y10, 320(SI)
+	VCMPPD    $0x03, Y10, Y10, Y15
+	VMOVMSKPS Y15, DI
+	ORL       DI, AX
+	VADDPD    Y14, Y11, Y11
+	VMOVUPS   Y11, 352(SI)
+	VCMPPD    $0x03, Y11, Y11, Y15
+	VMOVMSKPS Y15, SI
+	ORL       SI, AX
+	ADDQ      $0x18, CX
+	CMPQ      CX, BX
+	JEQ       done
+	MOVL      (CX), SI
+	CMPL      SI, $0x00
+	JEQ       Shift
+	CMPL      SI, $0x01
+	JEQ       Affine
+	CMPL      SI, $0x02
+	JEQ       Scale
+	CMPL      SI, $0x03
+	JEQ       Load
+	CMPL      SI, $0x04
+	JEQ       Reflect
+	JMP       Constant
 
 done:
-	VPTEST Y15, Y15
-	SETNE  AL
-	MOVB   AL, nan+48(FP)
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, nan+48(FP)
 	VZEROUPPER
 	RET
 
@@ -2581,276 +3267,367 @@ term:
 // func sparseAVX2x1F64(code []byte, slots []float64) (nan bool)
 // Requires: AVX, FMA3
 TEXT ·sparseAVX2x1F64(SB), NOSPLIT, $0-49
-	MOVQ   code_base+0(FP), AX
-	MOVQ   slots_base+24(FP), CX
-	MOVQ   code_len+8(FP), DX
-	IMUL3Q $0x00000018, DX, DX
-	ADDQ   AX, DX
+	MOVQ   code_base+0(FP), CX
+	MOVQ   slots_base+24(FP), DX
+	MOVQ   code_len+8(FP), BX
+	IMUL3Q $0x00000018, BX, BX
+	ADDQ   CX, BX
 	VXORPS Y14, Y14, Y14
-	VXORPS Y15, Y15, Y15
-	MOVL   (AX), BX
-	CMPL   BX, $0x00
+	XORL   AX, AX
+	MOVL   (CX), SI
+	CMPL   SI, $0x00
 	JEQ    Shift
-	CMPL   BX, $0x01
+	CMPL   SI, $0x01
 	JEQ    Affine
-	CMPL   BX, $0x02
+	CMPL   SI, $0x02
 	JEQ    Scale
-	CMPL   BX, $0x03
+	CMPL   SI, $0x03
 	JEQ    Load
-	CMPL   BX, $0x04
+	CMPL   SI, $0x04
 	JEQ    Reflect
 	JMP    Constant
 
 Shift:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Y13
-	VADDPD       (BX), Y13, Y0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Y13
+	VADDPD       (SI), Y13, Y0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Affine:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Y12
-	VBROADCASTSD 16(AX), Y13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 16(CX), Y13
 	VMOVAPS      Y13, Y0
-	VFMADD231PD  (BX), Y12, Y0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	VFMADD231PD  (SI), Y12, Y0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Scale:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Y12
-	VMULPD       (BX), Y12, Y0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VMULPD       (SI), Y12, Y0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Load:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000020, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS (BX), Y0
-	ADDQ    $0x18, AX
-	MOVL    (AX), BX
-	CMPL    BX, $0x06
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000020, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    $0x18, CX
+	MOVL    (CX), SI
+	CMPL    SI, $0x06
 	JEQ     FMA
-	CMPL    BX, $0x07
+	CMPL    SI, $0x07
 	JEQ     Relu
-	CMPL    BX, $0x08
+	CMPL    SI, $0x08
 	JEQ     Add
-	CMPL    BX, $0x09
+	CMPL    SI, $0x09
 	JEQ     Subtract
-	CMPL    BX, $0x0a
+	CMPL    SI, $0x0a
+	JEQ     Hinge
+	CMPL    SI, $0x0b
+	JEQ     LeftHinge
+	CMPL    SI, $0x0c
 	JEQ     Store
 	JMP     Output
 
 Reflect:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Y13
-	VSUBPD       (BX), Y13, Y0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Y13
+	VSUBPD       (SI), Y13, Y0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Constant:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Y13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Y13
 	VMOVAPS      Y13, Y0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 FMA:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000020, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Y12
-	VFMADD231PD  (BX), Y12, Y0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  (SI), Y12, Y0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Relu:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000020, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000020, SI, SI
+	ADDQ    DX, SI
 	VMAXPD  Y0, Y14, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	VMOVUPS Y0, (SI)
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Add:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000020, BX, BX
-	ADDQ   CX, BX
-	VADDPD (BX), Y0, Y0
-	ADDQ   $0x18, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000020, SI, SI
+	ADDQ   DX, SI
+	VADDPD (SI), Y0, Y0
+	ADDQ   $0x18, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
 Subtract:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000020, BX, BX
-	ADDQ   CX, BX
-	VSUBPD (BX), Y0, Y0
-	ADDQ   $0x18, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000020, SI, SI
+	ADDQ   DX, SI
+	VSUBPD (SI), Y0, Y0
+	ADDQ   $0x18, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
+Hinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 16(CX), Y13
+	VADDPD       (SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
+LeftHinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000020, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Y12
+	VBROADCASTSD 16(CX), Y13
+	VSUBPD       (SI), Y13, Y15
+	VMAXPD       Y15, Y14, Y15
+	VFMADD231PD  Y15, Y12, Y0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
 Store:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000020, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS Y0, (BX)
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000020, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Output:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000020, BX, BX
-	ADDQ    CX, BX
-	VADDPD  Y14, Y0, Y0
-	VMOVUPS Y0, (BX)
-	VCMPPD  $0x03, Y0, Y0, Y0
-	VORPS   Y0, Y15, Y15
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
-	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
-	JEQ     Shift
-	CMPL    BX, $0x01
-	JEQ     Affine
-	CMPL    BX, $0x02
-	JEQ     Scale
-	CMPL    BX, $0x03
-	JEQ     Load
-	CMPL    BX, $0x04
-	JEQ     Reflect
-	JMP     Constant
+	MOVL      4(CX), SI
+	IMUL3Q    $0x00000020, SI, SI
+	ADDQ      DX, SI
+	VADDPD    Y14, Y0, Y0
+	VMOVUPS   Y0, (SI)
+	VCMPPD    $0x03, Y0, Y0, Y15
+	VMOVMSKPS Y15, SI
+	ORL       SI, AX
+	ADDQ      $0x18, CX
+	CMPQ      CX, BX
+	JEQ       done
+	MOVL      (CX), SI
+	CMPL      SI, $0x00
+	JEQ       Shift
+	CMPL      SI, $0x01
+	JEQ       Affine
+	CMPL      SI, $0x02
+	JEQ       Scale
+	CMPL      SI, $0x03
+	JEQ       Load
+	CMPL      SI, $0x04
+	JEQ       Reflect
+	JMP       Constant
 
 done:
-	VPTEST Y15, Y15
-	SETNE  AL
-	MOVB   AL, nan+48(FP)
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, nan+48(FP)
 	VZEROUPPER
 	RET
 
@@ -2953,198 +3730,218 @@ term:
 // func sparseAVX512x12F64(code []byte, slots []float64) (nan bool)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sparseAVX512x12F64(SB), NOSPLIT, $0-49
-	MOVQ   code_base+0(FP), AX
-	MOVQ   slots_base+24(FP), CX
-	MOVQ   code_len+8(FP), DX
-	IMUL3Q $0x00000018, DX, DX
-	ADDQ   AX, DX
+	MOVQ   code_base+0(FP), CX
+	MOVQ   slots_base+24(FP), DX
+	MOVQ   code_len+8(FP), BX
+	IMUL3Q $0x00000018, BX, BX
+	ADDQ   CX, BX
 	VXORPS Z14, Z14, Z14
-	KXORW  K1, K1, K1
-	MOVL   (AX), BX
-	CMPL   BX, $0x00
+	XORL   AX, AX
+	MOVL   (CX), SI
+	CMPL   SI, $0x00
 	JEQ    Shift
-	CMPL   BX, $0x01
+	CMPL   SI, $0x01
 	JEQ    Affine
-	CMPL   BX, $0x02
+	CMPL   SI, $0x02
 	JEQ    Scale
-	CMPL   BX, $0x03
+	CMPL   SI, $0x03
 	JEQ    Load
-	CMPL   BX, $0x04
+	CMPL   SI, $0x04
 	JEQ    Reflect
 	JMP    Constant
 
 Shift:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Z13
-	VADDPD       (BX), Z13, Z0
-	VADDPD       64(BX), Z13, Z1
-	VADDPD       128(BX), Z13, Z2
-	VADDPD       192(BX), Z13, Z3
-	VADDPD       256(BX), Z13, Z4
-	VADDPD       320(BX), Z13, Z5
-	VADDPD       384(BX), Z13, Z6
-	VADDPD       448(BX), Z13, Z7
-	VADDPD       512(BX), Z13, Z8
-	VADDPD       576(BX), Z13, Z9
-	VADDPD       640(BX), Z13, Z10
-	VADDPD       704(BX), Z13, Z11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Z13
+	VADDPD       (SI), Z13, Z0
+	VADDPD       64(SI), Z13, Z1
+	VADDPD       128(SI), Z13, Z2
+	VADDPD       192(SI), Z13, Z3
+	VADDPD       256(SI), Z13, Z4
+	VADDPD       320(SI), Z13, Z5
+	VADDPD       384(SI), Z13, Z6
+	VADDPD       448(SI), Z13, Z7
+	VADDPD       512(SI), Z13, Z8
+	VADDPD       576(SI), Z13, Z9
+	VADDPD       640(SI), Z13, Z10
+	VADDPD       704(SI), Z13, Z11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Affine:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Z12
-	VBROADCASTSD 16(AX), Z13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 16(CX), Z13
 	VMOVAPS      Z13, Z0
-	VFMADD231PD  (BX), Z12, Z0
+	VFMADD231PD  (SI), Z12, Z0
 	VMOVAPS      Z13, Z1
-	VFMADD231PD  64(BX), Z12, Z1
+	VFMADD231PD  64(SI), Z12, Z1
 	VMOVAPS      Z13, Z2
-	VFMADD231PD  128(BX), Z12, Z2
+	VFMADD231PD  128(SI), Z12, Z2
 	VMOVAPS      Z13, Z3
-	VFMADD231PD  192(BX), Z12, Z3
+	VFMADD231PD  192(SI), Z12, Z3
 	VMOVAPS      Z13, Z4
-	VFMADD231PD  256(BX), Z12, Z4
+	VFMADD231PD  256(SI), Z12, Z4
 	VMOVAPS      Z13, Z5
-	VFMADD231PD  320(BX), Z12, Z5
+	VFMADD231PD  320(SI), Z12, Z5
 	VMOVAPS      Z13, Z6
-	VFMADD231PD  384(BX), Z12, Z6
+	VFMADD231PD  384(SI), Z12, Z6
 	VMOVAPS      Z13, Z7
-	VFMADD231PD  448(BX), Z12, Z7
+	VFMADD231PD  448(SI), Z12, Z7
 	VMOVAPS      Z13, Z8
-	VFMADD231PD  512(BX), Z12, Z8
+	VFMADD231PD  512(SI), Z12, Z8
 	VMOVAPS      Z13, Z9
-	VFMADD231PD  576(BX), Z12, Z9
+	VFMADD231PD  576(SI), Z12, Z9
 	VMOVAPS      Z13, Z10
-	VFMADD231PD  640(BX), Z12, Z10
+	VFMADD231PD  640(SI), Z12, Z10
 	VMOVAPS      Z13, Z11
-	VFMADD231PD  704(BX), Z12, Z11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	VFMADD231PD  704(SI), Z12, Z11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Scale:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Z12
-	VMULPD       (BX), Z12, Z0
-	VMULPD       64(BX), Z12, Z1
-	VMULPD       128(BX), Z12, Z2
-	VMULPD       192(BX), Z12, Z3
-	VMULPD       256(BX), Z12, Z4
-	VMULPD       320(BX), Z12, Z5
-	VMULPD       384(BX), Z12, Z6
-	VMULPD       448(BX), Z12, Z7
-	VMULPD       512(BX), Z12, Z8
-	VMULPD       576(BX), Z12, Z9
-	VMULPD       640(BX), Z12, Z10
-	VMULPD       704(BX), Z12, Z11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VMULPD       (SI), Z12, Z0
+	VMULPD       64(SI), Z12, Z1
+	VMULPD       128(SI), Z12, Z2
+	VMULPD       192(SI), Z12, Z3
+	VMULPD       256(SI), Z12, Z4
+	VMULPD       320(SI), Z12, Z5
+	VMULPD       384(SI), Z12, Z6
+	VMULPD       448(SI), Z12, Z7
+	VMULPD       512(SI), Z12, Z8
+	VMULPD       576(SI), Z12, Z9
+	VMULPD       640(SI), Z12, Z10
+	VMULPD       704(SI), Z12, Z11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Load:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000300, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS (BX), Z0
-	VMOVUPS 64(BX), Z1
-	VMOVUPS 128(BX), Z2
-	VMOVUPS 192(BX), Z3
-	VMOVUPS 256(BX), Z4
-	VMOVUPS 320(BX), Z5
-	VMOVUPS 384(BX), Z6
-	VMOVUPS 448(BX), Z7
-	VMOVUPS 512(BX), Z8
-	VMOVUPS 576(BX), Z9
-	VMOVUPS 640(BX), Z10
-	VMOVUPS 704(BX), Z11
-	ADDQ    $0x18, AX
-	MOVL    (AX), BX
-	CMPL    BX, $0x06
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000300, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	VMOVUPS 512(SI), Z8
+	VMOVUPS 576(SI), Z9
+	VMOVUPS 640(SI), Z10
+	VMOVUPS 704(SI), Z11
+	ADDQ    $0x18, CX
+	MOVL    (CX), SI
+	CMPL    SI, $0x06
 	JEQ     FMA
-	CMPL    BX, $0x07
+	CMPL    SI, $0x07
 	JEQ     Relu
-	CMPL    BX, $0x08
+	CMPL    SI, $0x08
 	JEQ     Add
-	CMPL    BX, $0x09
+	CMPL    SI, $0x09
 	JEQ     Subtract
-	CMPL    BX, $0x0a
+	CMPL    SI, $0x0a
+	JEQ     Hinge
+	CMPL    SI, $0x0b
+	JEQ     LeftHinge
+	CMPL    SI, $0x0c
 	JEQ     Store
 	JMP     Output
 
 Reflect:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Z13
-	VSUBPD       (BX), Z13, Z0
-	VSUBPD       64(BX), Z13, Z1
-	VSUBPD       128(BX), Z13, Z2
-	VSUBPD       192(BX), Z13, Z3
-	VSUBPD       256(BX), Z13, Z4
-	VSUBPD       320(BX), Z13, Z5
-	VSUBPD       384(BX), Z13, Z6
-	VSUBPD       448(BX), Z13, Z7
-	VSUBPD       512(BX), Z13, Z8
-	VSUBPD       576(BX), Z13, Z9
-	VSUBPD       640(BX), Z13, Z10
-	VSUBPD       704(BX), Z13, Z11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Z13
+	VSUBPD       (SI), Z13, Z0
+	VSUBPD       64(SI), Z13, Z1
+	VSUBPD       128(SI), Z13, Z2
+	VSUBPD       192(SI), Z13, Z3
+	VSUBPD       256(SI), Z13, Z4
+	VSUBPD       320(SI), Z13, Z5
+	VSUBPD       384(SI), Z13, Z6
+	VSUBPD       448(SI), Z13, Z7
+	VSUBPD       512(SI), Z13, Z8
+	VSUBPD       576(SI), Z13, Z9
+	VSUBPD       640(SI), Z13, Z10
+	VSUBPD       704(SI), Z13, Z11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Constant:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Z13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Z13
 	VMOVAPS      Z13, Z0
 	VMOVAPS      Z13, Z1
 	VMOVAPS      Z13, Z2
@@ -3157,259 +3954,407 @@ Constant:
 	VMOVAPS      Z13, Z9
 	VMOVAPS      Z13, Z10
 	VMOVAPS      Z13, Z11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 FMA:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000300, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Z12
-	VFMADD231PD  (BX), Z12, Z0
-	VFMADD231PD  64(BX), Z12, Z1
-	VFMADD231PD  128(BX), Z12, Z2
-	VFMADD231PD  192(BX), Z12, Z3
-	VFMADD231PD  256(BX), Z12, Z4
-	VFMADD231PD  320(BX), Z12, Z5
-	VFMADD231PD  384(BX), Z12, Z6
-	VFMADD231PD  448(BX), Z12, Z7
-	VFMADD231PD  512(BX), Z12, Z8
-	VFMADD231PD  576(BX), Z12, Z9
-	VFMADD231PD  640(BX), Z12, Z10
-	VFMADD231PD  704(BX), Z12, Z11
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  (SI), Z12, Z0
+	VFMADD231PD  64(SI), Z12, Z1
+	VFMADD231PD  128(SI), Z12, Z2
+	VFMADD231PD  192(SI), Z12, Z3
+	VFMADD231PD  256(SI), Z12, Z4
+	VFMADD231PD  320(SI), Z12, Z5
+	VFMADD231PD  384(SI), Z12, Z6
+	VFMADD231PD  448(SI), Z12, Z7
+	VFMADD231PD  512(SI), Z12, Z8
+	VFMADD231PD  576(SI), Z12, Z9
+	VFMADD231PD  640(SI), Z12, Z10
+	VFMADD231PD  704(SI), Z12, Z11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Relu:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000300, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000300, SI, SI
+	ADDQ    DX, SI
 	VMAXPD  Z0, Z14, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, (SI)
 	VMAXPD  Z1, Z14, Z1
-	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z1, 64(SI)
 	VMAXPD  Z2, Z14, Z2
-	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z2, 128(SI)
 	VMAXPD  Z3, Z14, Z3
-	VMOVUPS Z3, 192(BX)
+	VMOVUPS Z3, 192(SI)
 	VMAXPD  Z4, Z14, Z4
-	VMOVUPS Z4, 256(BX)
+	VMOVUPS Z4, 256(SI)
 	VMAXPD  Z5, Z14, Z5
-	VMOVUPS Z5, 320(BX)
+	VMOVUPS Z5, 320(SI)
 	VMAXPD  Z6, Z14, Z6
-	VMOVUPS Z6, 384(BX)
+	VMOVUPS Z6, 384(SI)
 	VMAXPD  Z7, Z14, Z7
-	VMOVUPS Z7, 448(BX)
+	VMOVUPS Z7, 448(SI)
 	VMAXPD  Z8, Z14, Z8
-	VMOVUPS Z8, 512(BX)
+	VMOVUPS Z8, 512(SI)
 	VMAXPD  Z9, Z14, Z9
-	VMOVUPS Z9, 576(BX)
+	VMOVUPS Z9, 576(SI)
 	VMAXPD  Z10, Z14, Z10
-	VMOVUPS Z10, 640(BX)
+	VMOVUPS Z10, 640(SI)
 	VMAXPD  Z11, Z14, Z11
-	VMOVUPS Z11, 704(BX)
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	VMOVUPS Z11, 704(SI)
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Add:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000300, BX, BX
-	ADDQ   CX, BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, Z1
-	VADDPD 128(BX), Z2, Z2
-	VADDPD 192(BX), Z3, Z3
-	VADDPD 256(BX), Z4, Z4
-	VADDPD 320(BX), Z5, Z5
-	VADDPD 384(BX), Z6, Z6
-	VADDPD 448(BX), Z7, Z7
-	VADDPD 512(BX), Z8, Z8
-	VADDPD 576(BX), Z9, Z9
-	VADDPD 640(BX), Z10, Z10
-	VADDPD 704(BX), Z11, Z11
-	ADDQ   $0x18, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000300, SI, SI
+	ADDQ   DX, SI
+	VADDPD (SI), Z0, Z0
+	VADDPD 64(SI), Z1, Z1
+	VADDPD 128(SI), Z2, Z2
+	VADDPD 192(SI), Z3, Z3
+	VADDPD 256(SI), Z4, Z4
+	VADDPD 320(SI), Z5, Z5
+	VADDPD 384(SI), Z6, Z6
+	VADDPD 448(SI), Z7, Z7
+	VADDPD 512(SI), Z8, Z8
+	VADDPD 576(SI), Z9, Z9
+	VADDPD 640(SI), Z10, Z10
+	VADDPD 704(SI), Z11, Z11
+	ADDQ   $0x18, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
 Subtract:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000300, BX, BX
-	ADDQ   CX, BX
-	VSUBPD (BX), Z0, Z0
-	VSUBPD 64(BX), Z1, Z1
-	VSUBPD 128(BX), Z2, Z2
-	VSUBPD 192(BX), Z3, Z3
-	VSUBPD 256(BX), Z4, Z4
-	VSUBPD 320(BX), Z5, Z5
-	VSUBPD 384(BX), Z6, Z6
-	VSUBPD 448(BX), Z7, Z7
-	VSUBPD 512(BX), Z8, Z8
-	VSUBPD 576(BX), Z9, Z9
-	VSUBPD 640(BX), Z10, Z10
-	VSUBPD 704(BX), Z11, Z11
-	ADDQ   $0x18, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000300, SI, SI
+	ADDQ   DX, SI
+	VSUBPD (SI), Z0, Z0
+	VSUBPD 64(SI), Z1, Z1
+	VSUBPD 128(SI), Z2, Z2
+	VSUBPD 192(SI), Z3, Z3
+	VSUBPD 256(SI), Z4, Z4
+	VSUBPD 320(SI), Z5, Z5
+	VSUBPD 384(SI), Z6, Z6
+	VSUBPD 448(SI), Z7, Z7
+	VSUBPD 512(SI), Z8, Z8
+	VSUBPD 576(SI), Z9, Z9
+	VSUBPD 640(SI), Z10, Z10
+	VSUBPD 704(SI), Z11, Z11
+	ADDQ   $0x18, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
+Hinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 16(CX), Z13
+	VADDPD       (SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VADDPD       64(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VADDPD       128(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VADDPD       192(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VADDPD       256(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z4
+	VADDPD       320(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z5
+	VADDPD       384(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z6
+	VADDPD       448(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z7
+	VADDPD       512(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z8
+	VADDPD       576(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z9
+	VADDPD       640(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z10
+	VADDPD       704(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
+LeftHinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000300, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 16(CX), Z13
+	VSUBPD       (SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VSUBPD       64(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z1
+	VSUBPD       128(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z2
+	VSUBPD       192(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VSUBPD       256(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z4
+	VSUBPD       320(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z5
+	VSUBPD       384(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z6
+	VSUBPD       448(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z7
+	VSUBPD       512(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z8
+	VSUBPD       576(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z9
+	VSUBPD       640(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z10
+	VSUBPD       704(SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z11
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
 Store:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000300, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	VMOVUPS Z4, 256(BX)
-	VMOVUPS Z5, 320(BX)
-	VMOVUPS Z6, 384(BX)
-	VMOVUPS Z7, 448(BX)
-	VMOVUPS Z8, 512(BX)
-	VMOVUPS Z9, 576(BX)
-	VMOVUPS Z10, 640(BX)
-	VMOVUPS Z11, 704(BX)
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000300, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Output:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000300, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000300, SI, SI
+	ADDQ    DX, SI
 	VADDPD  Z14, Z0, Z0
-	VMOVUPS Z0, (BX)
-	VCMPPD  $0x03, Z0, Z0, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z0, (SI)
+	VCMPPD  $0x03, Z0, Z0, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z1, Z1
-	VMOVUPS Z1, 64(BX)
-	VCMPPD  $0x03, Z1, Z1, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z1, 64(SI)
+	VCMPPD  $0x03, Z1, Z1, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z2, Z2
-	VMOVUPS Z2, 128(BX)
-	VCMPPD  $0x03, Z2, Z2, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z2, 128(SI)
+	VCMPPD  $0x03, Z2, Z2, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z3, Z3
-	VMOVUPS Z3, 192(BX)
-	VCMPPD  $0x03, Z3, Z3, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z3, 192(SI)
+	VCMPPD  $0x03, Z3, Z3, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z4, Z4
-	VMOVUPS Z4, 256(BX)
-	VCMPPD  $0x03, Z4, Z4, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z4, 256(SI)
+	VCMPPD  $0x03, Z4, Z4, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z5, Z5
-	VMOVUPS Z5, 320(BX)
-	VCMPPD  $0x03, Z5, Z5, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z5, 320(SI)
+	VCMPPD  $0x03, Z5, Z5, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z6, Z6
-	VMOVUPS Z6, 384(BX)
-	VCMPPD  $0x03, Z6, Z6, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z6, 384(SI)
+	VCMPPD  $0x03, Z6, Z6, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z7, Z7
-	VMOVUPS Z7, 448(BX)
-	VCMPPD  $0x03, Z7, Z7, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z7, 448(SI)
+	VCMPPD  $0x03, Z7, Z7, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z8, Z8
-	VMOVUPS Z8, 512(BX)
-	VCMPPD  $0x03, Z8, Z8, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z8, 512(SI)
+	VCMPPD  $0x03, Z8, Z8, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z9, Z9
-	VMOVUPS Z9, 576(BX)
-	VCMPPD  $0x03, Z9, Z9, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z9, 576(SI)
+	VCMPPD  $0x03, Z9, Z9, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z10, Z10
-	VMOVUPS Z10, 640(BX)
-	VCMPPD  $0x03, Z10, Z10, K2
-	KORW    K2, K1, K1
+	VMOVUPS Z10, 640(SI)
+	VCMPPD  $0x03, Z10, Z10, K1
+	KMOVW   K1, DI
+	ORL     DI, AX
 	VADDPD  Z14, Z11, Z11
-	VMOVUPS Z11, 704(BX)
-	VCMPPD  $0x03, Z11, Z11, K2
-	KORW    K2, K1, K1
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	VMOVUPS Z11, 704(SI)
+	VCMPPD  $0x03, Z11, Z11, K1
+	KMOVW   K1, SI
+	ORL     SI, AX
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 done:
-	KORTESTW K1, K1
-	SETNE    AL
-	MOVB     AL, nan+48(FP)
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, nan+48(FP)
 	VZEROUPPER
 	RET
 
@@ -3554,276 +4499,367 @@ term:
 // func sparseAVX512x1F64(code []byte, slots []float64) (nan bool)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sparseAVX512x1F64(SB), NOSPLIT, $0-49
-	MOVQ   code_base+0(FP), AX
-	MOVQ   slots_base+24(FP), CX
-	MOVQ   code_len+8(FP), DX
-	IMUL3Q $0x00000018, DX, DX
-	ADDQ   AX, DX
+	MOVQ   code_base+0(FP), CX
+	MOVQ   slots_base+24(FP), DX
+	MOVQ   code_len+8(FP), BX
+	IMUL3Q $0x00000018, BX, BX
+	ADDQ   CX, BX
 	VXORPS Z14, Z14, Z14
-	KXORW  K1, K1, K1
-	MOVL   (AX), BX
-	CMPL   BX, $0x00
+	XORL   AX, AX
+	MOVL   (CX), SI
+	CMPL   SI, $0x00
 	JEQ    Shift
-	CMPL   BX, $0x01
+	CMPL   SI, $0x01
 	JEQ    Affine
-	CMPL   BX, $0x02
+	CMPL   SI, $0x02
 	JEQ    Scale
-	CMPL   BX, $0x03
+	CMPL   SI, $0x03
 	JEQ    Load
-	CMPL   BX, $0x04
+	CMPL   SI, $0x04
 	JEQ    Reflect
 	JMP    Constant
 
 Shift:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Z13
-	VADDPD       (BX), Z13, Z0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Z13
+	VADDPD       (SI), Z13, Z0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Affine:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Z12
-	VBROADCASTSD 16(AX), Z13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 16(CX), Z13
 	VMOVAPS      Z13, Z0
-	VFMADD231PD  (BX), Z12, Z0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	VFMADD231PD  (SI), Z12, Z0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Scale:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Z12
-	VMULPD       (BX), Z12, Z0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VMULPD       (SI), Z12, Z0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Load:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000040, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    $0x18, AX
-	MOVL    (AX), BX
-	CMPL    BX, $0x06
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    $0x18, CX
+	MOVL    (CX), SI
+	CMPL    SI, $0x06
 	JEQ     FMA
-	CMPL    BX, $0x07
+	CMPL    SI, $0x07
 	JEQ     Relu
-	CMPL    BX, $0x08
+	CMPL    SI, $0x08
 	JEQ     Add
-	CMPL    BX, $0x09
+	CMPL    SI, $0x09
 	JEQ     Subtract
-	CMPL    BX, $0x0a
+	CMPL    SI, $0x0a
+	JEQ     Hinge
+	CMPL    SI, $0x0b
+	JEQ     LeftHinge
+	CMPL    SI, $0x0c
 	JEQ     Store
 	JMP     Output
 
 Reflect:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Z13
-	VSUBPD       (BX), Z13, Z0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Z13
+	VSUBPD       (SI), Z13, Z0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Constant:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 16(AX), Z13
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 16(CX), Z13
 	VMOVAPS      Z13, Z0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 FMA:
-	MOVL         4(AX), BX
-	IMUL3Q       $0x00000040, BX, BX
-	ADDQ         CX, BX
-	VBROADCASTSD 8(AX), Z12
-	VFMADD231PD  (BX), Z12, Z0
-	ADDQ         $0x18, AX
-	MOVL         (AX), BX
-	CMPL         BX, $0x06
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  (SI), Z12, Z0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
 	JEQ          FMA
-	CMPL         BX, $0x07
+	CMPL         SI, $0x07
 	JEQ          Relu
-	CMPL         BX, $0x08
+	CMPL         SI, $0x08
 	JEQ          Add
-	CMPL         BX, $0x09
+	CMPL         SI, $0x09
 	JEQ          Subtract
-	CMPL         BX, $0x0a
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
 	JEQ          Store
 	JMP          Output
 
 Relu:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000040, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	ADDQ    DX, SI
 	VMAXPD  Z0, Z14, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	VMOVUPS Z0, (SI)
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Add:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000040, BX, BX
-	ADDQ   CX, BX
-	VADDPD (BX), Z0, Z0
-	ADDQ   $0x18, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000040, SI, SI
+	ADDQ   DX, SI
+	VADDPD (SI), Z0, Z0
+	ADDQ   $0x18, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
 Subtract:
-	MOVL   4(AX), BX
-	IMUL3Q $0x00000040, BX, BX
-	ADDQ   CX, BX
-	VSUBPD (BX), Z0, Z0
-	ADDQ   $0x18, AX
-	MOVL   (AX), BX
-	CMPL   BX, $0x06
+	MOVL   4(CX), SI
+	IMUL3Q $0x00000040, SI, SI
+	ADDQ   DX, SI
+	VSUBPD (SI), Z0, Z0
+	ADDQ   $0x18, CX
+	MOVL   (CX), SI
+	CMPL   SI, $0x06
 	JEQ    FMA
-	CMPL   BX, $0x07
+	CMPL   SI, $0x07
 	JEQ    Relu
-	CMPL   BX, $0x08
+	CMPL   SI, $0x08
 	JEQ    Add
-	CMPL   BX, $0x09
+	CMPL   SI, $0x09
 	JEQ    Subtract
-	CMPL   BX, $0x0a
+	CMPL   SI, $0x0a
+	JEQ    Hinge
+	CMPL   SI, $0x0b
+	JEQ    LeftHinge
+	CMPL   SI, $0x0c
 	JEQ    Store
 	JMP    Output
 
+Hinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 16(CX), Z13
+	VADDPD       (SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
+LeftHinge:
+	MOVL         4(CX), SI
+	IMUL3Q       $0x00000040, SI, SI
+	ADDQ         DX, SI
+	VBROADCASTSD 8(CX), Z12
+	VBROADCASTSD 16(CX), Z13
+	VSUBPD       (SI), Z13, Z15
+	VMAXPD       Z15, Z14, Z15
+	VFMADD231PD  Z15, Z12, Z0
+	ADDQ         $0x18, CX
+	MOVL         (CX), SI
+	CMPL         SI, $0x06
+	JEQ          FMA
+	CMPL         SI, $0x07
+	JEQ          Relu
+	CMPL         SI, $0x08
+	JEQ          Add
+	CMPL         SI, $0x09
+	JEQ          Subtract
+	CMPL         SI, $0x0a
+	JEQ          Hinge
+	CMPL         SI, $0x0b
+	JEQ          LeftHinge
+	CMPL         SI, $0x0c
+	JEQ          Store
+	JMP          Output
+
 Store:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000040, BX, BX
-	ADDQ    CX, BX
-	VMOVUPS Z0, (BX)
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 Output:
-	MOVL    4(AX), BX
-	IMUL3Q  $0x00000040, BX, BX
-	ADDQ    CX, BX
+	MOVL    4(CX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	ADDQ    DX, SI
 	VADDPD  Z14, Z0, Z0
-	VMOVUPS Z0, (BX)
-	VCMPPD  $0x03, Z0, Z0, K2
-	KORW    K2, K1, K1
-	ADDQ    $0x18, AX
-	CMPQ    AX, DX
+	VMOVUPS Z0, (SI)
+	VCMPPD  $0x03, Z0, Z0, K1
+	KMOVW   K1, SI
+	ORL     SI, AX
+	ADDQ    $0x18, CX
+	CMPQ    CX, BX
 	JEQ     done
-	MOVL    (AX), BX
-	CMPL    BX, $0x00
+	MOVL    (CX), SI
+	CMPL    SI, $0x00
 	JEQ     Shift
-	CMPL    BX, $0x01
+	CMPL    SI, $0x01
 	JEQ     Affine
-	CMPL    BX, $0x02
+	CMPL    SI, $0x02
 	JEQ     Scale
-	CMPL    BX, $0x03
+	CMPL    SI, $0x03
 	JEQ     Load
-	CMPL    BX, $0x04
+	CMPL    SI, $0x04
 	JEQ     Reflect
 	JMP     Constant
 
 done:
-	KORTESTW K1, K1
-	SETNE    AL
-	MOVB     AL, nan+48(FP)
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, nan+48(FP)
 	VZEROUPPER
 	RET
 

@@ -200,8 +200,8 @@ func TestFloat32RoundsOnce(t *testing.T) {
 
 func TestCopiesAndWideLayersTakeFewSlots(t *testing.T) {
 	copies := Compile[float32](append(slices.Repeat([]Layer{line(1, 0)}, 100), line(2, 0)))
-	if copies.work != 4 || copies.slots != 1 {
-		t.Errorf("a chain of copies takes %d instructions and %d slots, want 4 and 1", copies.work, copies.slots)
+	if copies.work != 3 || copies.slots != 1 {
+		t.Errorf("a chain of copies takes %d instructions and %d slots, want 3 and 1", copies.work, copies.slots)
 	}
 	r := random[float32]{rand.New(rand.NewPCG(1, 1))}
 	if table := Compile[float32]([]Layer{r.layer(1, 1000, 1), r.layer(1000, 3, 700)}); table.slots > stretch+4 {

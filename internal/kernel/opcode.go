@@ -26,8 +26,12 @@ const (
 	opAdd opcode = 8
 	// a -= x
 	opSubtract opcode = 9
+	// a += weight*relu(bias + x)
+	opHinge opcode = 10
+	// a += weight*relu(bias - x)
+	opLeftHinge opcode = 11
 	// x = a
-	opStore opcode = 10
+	opStore opcode = 12
 	// x = a + 0, and a NaN is reported
-	opOutput opcode = 11
+	opOutput opcode = 13
 )

@@ -19,7 +19,7 @@ func portable[T Float](lanes int) routines[T] {
 }
 
 func interpret[T Float](code []instruction[T], slots []T, lanes int) {
-	var accumulator [portableLanes]T
+	var accumulator, hinge [portableLanes]T
 	a := accumulator[:lanes]
 	for _, in := range code {
 		x := slots[int(in.slot)*lanes:][:len(a)]
@@ -42,6 +42,16 @@ func interpret[T Float](code []instruction[T], slots []T, lanes int) {
 			for i, v := range x {
 				a[i] += T(in.weight * v)
 			}
+		case opHinge:
+			for i, v := range x {
+				hinge[i] = max(in.bias+v, 0)
+			}
+			addScaled(a, in.weight, hinge[:])
+		case opLeftHinge:
+			for i, v := range x {
+				hinge[i] = max(in.bias-v, 0)
+			}
+			addScaled(a, in.weight, hinge[:])
 		case opRelu:
 			for i, v := range a {
 				x[i] = max(v, 0)

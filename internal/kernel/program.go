@@ -8,12 +8,20 @@ type Float interface{ float32 | float64 }
 type Layer struct {
 	Inputs  int
 	Start   []int
-	Columns []int32
+	Columns []int32 // may be nil if every row has every input
 	Weights []float64
 	Bias    []float64
 }
 
 func (l *Layer) rows() int { return len(l.Bias) }
+
+// column returns the input on which weight i acts.
+func (l *Layer) column(i int) int {
+	if l.Columns == nil {
+		return i % l.Inputs
+	}
+	return int(l.Columns[i])
+}
 
 // Program is a compiled chain of layers. It is immutable.
 type Program[T Float] struct {

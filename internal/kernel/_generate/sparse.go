@@ -53,6 +53,14 @@ var operations = []operation{
 	}},
 	{"Add", "a += x", extends, 0, func(m interpreter, a reg.Register, x operand.Mem) { m.add(x, a, a) }},
 	{"Subtract", "a -= x", extends, 0, func(m interpreter, a reg.Register, x operand.Mem) { m.sub(x, a, a) }},
+	{"Hinge", "a += weight*relu(bias + x)", extends, usesWeight | usesBias, func(m interpreter, a reg.Register, x operand.Mem) {
+		m.add(x, m.bias, m.spare)
+		m.addRelu(m.spare, a)
+	}},
+	{"LeftHinge", "a += weight*relu(bias - x)", extends, usesWeight | usesBias, func(m interpreter, a reg.Register, x operand.Mem) {
+		m.sub(x, m.bias, m.spare)
+		m.addRelu(m.spare, a)
+	}},
 	{"Store", "x = a", closes, 0, func(m interpreter, a reg.Register, x operand.Mem) { m.VMOVUPS(a, x) }},
 	{"Output", "x = a + 0, and a NaN is reported", closes, 0, func(m interpreter, a reg.Register, x operand.Mem) {
 		m.add(m.zero, a, a)
@@ -68,19 +76,20 @@ const opcodeOffset, slotOffset, weightOffset = 0, 4, 8
 // first r.vectors vector registers.
 type interpreter struct {
 	routine
-	weight, bias, zero, nan reg.Register
-	code, last, slots       reg.Register
+	weight, bias, zero, spare reg.Register
+	code, last, slots         reg.Register
+	nan                       reg.Register // a bit for each lane that has had a NaN
 }
 
 // sparse writes the interpreter of instructions.
 func (r routine) sparse() {
 	r.begin("sparse"+r.variant(), "func(code []byte, slots []T) (nan bool)")
-	m := interpreter{routine: r, weight: r.register(12), bias: r.register(13), zero: r.register(14), nan: r.register(15)}
+	m := interpreter{routine: r, weight: r.register(12), bias: r.register(13), zero: r.register(14), spare: r.register(15), nan: r.GP32()}
 	size := weightOffset + 2*r.bytes
 	m.code, m.slots = r.base("code"), r.base("slots")
 	m.last = r.limit("code", m.code, size)
 	r.VXORPS(m.zero, m.zero, m.zero)
-	m.clearNaN()
+	r.XORL(m.nan, m.nan)
 	m.dispatch(opens)
 	for _, op := range operations {
 		r.Label(op.name)
@@ -95,7 +104,10 @@ func (r routine) sparse() {
 		}
 	}
 	r.Label("done")
-	r.Store(m.sawNaN(), r.Return("nan"))
+	saw := r.GP8()
+	r.TESTL(m.nan, m.nan)
+	r.SETNE(saw)
+	r.Store(saw, r.Return("nan"))
 	r.end()
 }
 
@@ -130,34 +142,20 @@ func (m interpreter) dispatch(phases ...phase) {
 	m.JMP(label(operations[codes[len(codes)-1]].name))
 }
 
-// The lanes that have seen a NaN are collected in a vector, or in AVX-512 in the mask K1.
-
-func (m interpreter) clearNaN() {
-	if m.set == avx512 {
-		m.KXORW(reg.K1, reg.K1, reg.K1)
-	} else {
-		m.VXORPS(m.nan, m.nan, m.nan)
-	}
+func (m interpreter) addRelu(v, a reg.Register) {
+	m.atLeast(m.zero, v)
+	m.fma(v, m.weight, a)
 }
 
 func (m interpreter) noteNaN(a reg.Register) {
 	const unordered = operand.U8(3)
+	lanes := m.GP32()
 	if m.set == avx512 {
-		m.compare(unordered, a, a, reg.K2)
-		m.KORW(reg.K2, reg.K1, reg.K1)
+		m.compare(unordered, a, a, reg.K1)
+		m.KMOVW(reg.K1, lanes)
 	} else {
-		m.compare(unordered, a, a, a)
-		m.VORPS(a, m.nan, m.nan)
+		m.compare(unordered, a, a, m.spare)
+		m.VMOVMSKPS(m.spare, lanes)
 	}
-}
-
-func (m interpreter) sawNaN() reg.Register {
-	if m.set == avx512 {
-		m.KORTESTW(reg.K1, reg.K1)
-	} else {
-		m.VPTEST(m.nan, m.nan)
-	}
-	saw := m.GP8()
-	m.SETNE(saw)
-	return saw
+	m.ORL(lanes, m.nan)
 }
