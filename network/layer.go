@@ -23,6 +23,7 @@ type Row struct {
 type Layer struct {
 	inputs int
 	// Row i holds columns[start[i]:start[i+1]], ascending, and the weights beside them.
+	// A layer with no zero weight has no columns, since every row holds every input.
 	start   []int
 	columns []int32
 	weights []float64
@@ -48,7 +49,26 @@ func NewLayer(inputs int, rows ...Row) Layer {
 		}
 		l.endRow(row.Bias)
 	}
+	if l.isFull() {
+		l.columns = nil
+	}
 	return l
+}
+
+// isFull reports whether every row names every input in turn.
+func (l Layer) isFull() bool {
+	for i := range l.bias {
+		row := l.columns[l.start[i]:l.start[i+1]]
+		if len(row) != l.inputs {
+			return false
+		}
+		for j, column := range row {
+			if int(column) != j {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // Dense returns the layer whose matrix is weights, row by row, with one row for
@@ -57,12 +77,54 @@ func Dense[T Float](inputs int, weights, bias []T) Layer {
 	if len(weights) != inputs*len(bias) {
 		panic("network: the matrix does not have one row for each bias")
 	}
-	l := emptyLayer(inputs, len(bias), countNonzeros(weights))
+	biases := make([]float64, len(bias))
 	for i, b := range bias {
-		for j, w := range weights[i*inputs : (i+1)*inputs] {
-			l.addTerm(j, float64(w))
+		biases[i] = float64(b)
+	}
+	return DenseFunc(inputs, len(bias), func(matrix []float64) {
+		for i, w := range weights {
+			matrix[i] = float64(w)
 		}
-		l.endRow(float64(b))
+	}).WithBias(biases)
+}
+
+// DenseFunc returns the layer with no bias whose matrix fill writes, row by row.
+// That spares a large matrix the copy that [Dense] makes. fill must not keep its argument.
+func DenseFunc(inputs, outputs int, fill func(matrix []float64)) Layer {
+	matrix := make([]float64, inputs*outputs)
+	fill(matrix)
+	l := Layer{inputs: inputs, start: make([]int, outputs+1), weights: matrix, bias: make([]float64, outputs)}
+	if !slices.Contains(matrix, 0) {
+		for i := range l.start {
+			l.start[i] = i * inputs
+		}
+		return l
+	}
+	nonzeros := countNonzeros(matrix)
+	l.columns, l.weights = make([]int32, 0, nonzeros), matrix[:0]
+	if 2*nonzeros < len(matrix) { // else the weights close up in place
+		l.weights = make([]float64, 0, nonzeros)
+	}
+	for i := range outputs {
+		for j, w := range matrix[i*inputs:][:inputs] {
+			l.addTerm(j, w)
+		}
+		l.start[i+1] = len(l.weights)
+	}
+	return l
+}
+
+// WithBias returns the layer with the same matrix and other biases. It panics
+// unless there is one for each row.
+func (l Layer) WithBias(bias []float64) Layer {
+	if len(bias) != l.Outputs() {
+		panic("network: the layer does not have one row for each bias")
+	}
+	l.bias = make([]float64, len(bias))
+	for i, b := range bias {
+		if b != 0 {
+			l.bias[i] = b
+		}
 	}
 	return l
 }
@@ -107,8 +169,12 @@ func (l Layer) Bias(row int) float64 { return l.bias[row] }
 // Terms yields the nonzero weights of a row with their inputs, in ascending order of input.
 func (l Layer) Terms(row int) iter.Seq2[int, float64] {
 	return func(yield func(int, float64) bool) {
-		for k := l.start[row]; k < l.start[row+1]; k++ {
-			if !yield(int(l.columns[k]), l.weights[k]) {
+		first, columns := l.start[row], l.columns
+		for input, weight := range l.weights[first:l.start[row+1]] {
+			if columns != nil {
+				input = int(columns[first+input])
+			}
+			if !yield(input, weight) {
 				return
 			}
 		}
