@@ -1,10 +1,10 @@
-// Package unary designs the smallest network it can for a function of one variable.
 package unary
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/curve"
@@ -13,6 +13,9 @@ import (
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
+
+// MaxKnots is the most knots in the table of a plan.
+const MaxKnots = 1 << 17
 
 // Options say what [Design] must achieve.
 type Options struct {
@@ -29,59 +32,143 @@ type Options struct {
 }
 
 // Plan is a way to compute one function on one interval. It is immutable.
+//
+// Its figures were measured on a network that holds nothing else. A signal that brings
+// rounding of its own can change them slightly, and what [Plan.Wire] returns is what holds.
 type Plan struct {
 	// Error bounds the distance from the function to the ideal circuit.
 	Error float64
-	// Noise is what rounding added to that when the plan was wired on a plain input.
+	// Noise is what rounding adds to that.
 	Noise float64
-	// Size was measured on that network. Its Depth counts the output layer.
+	// Size has a Depth that counts the output layer.
 	Size network.Measures
 	// Description names the method in one line.
 	Description string
 
-	wire func(c *block.Circuit, z block.Signal) block.Signal
+	x, values interval.Interval // the interval, and the function's range on it
+	wiring    wiring
 }
 
-// Wire returns the function at the ideal value of z, which must lie in the plan's interval.
+// Wire returns the function at the ideal value of z, which the caller vouches lies in the
+// plan's interval. Its stored and run values need not.
 func (p *Plan) Wire(c *block.Circuit, z block.Signal) block.Signal {
-	return p.wire(c, z.Retarget(0)).Retarget(p.Error)
+	y := p.wiring(c, z.Retarget(0).Narrow(p.x), block.Signal{})
+	return y.Narrow(p.values.Widen(y.Error()))
 }
 
 // UnreachableError says that no plan meets the tolerance in the type and the limits.
 type UnreachableError struct {
 	Tolerance float64
-	Best      float64 // the least Error plus Noise of any plan tried; infinite if there was none
-	Limited   bool    // the limits on depth, width or knots stood in the way, rather than rounding
+
+	// Best estimates the least tolerance that rounding allows. It is infinite if every plan
+	// overflowed or was over the limits.
+	Best float64
+	// Limited says that the limits on depth, width or knots stood in the way, not rounding.
+	Limited bool
 }
 
 func (e *UnreachableError) Error() string {
-	return fmt.Sprintf("no network within %g was found: raise the tolerance", e.Tolerance)
+	switch {
+	case e.Limited:
+		return fmt.Sprintf("no network within %.3g fits the limits on depth, width and knots: raise the tolerance or the limits", e.Tolerance)
+	case math.IsInf(e.Best, 0):
+		return fmt.Sprintf("%v: rescale the function or use a wider type", block.ErrOverflow)
+	}
+	return fmt.Sprintf("rounding keeps the error above %.3g: raise the tolerance to about %.1e or use a wider type", e.Tolerance, e.Best)
 }
 
-// Design returns the smallest plan that it finds for f on x. The formula has one
-// variable and has been checked to be continuous on x.
+// Design returns the smallest plan that it finds for f on x, or an [*UnreachableError]. The
+// formula has one variable and has been checked to be continuous on x.
 func Design(ctx context.Context, f *formula.Expr, x interval.Interval, options Options) (*Plan, error) {
-	program, err := formula.Compile(f.Variables(), f)
+	if !options.Type.Valid() || !(options.Tolerance >= 0) || !x.IsFinite() || len(f.Variables()) > 1 {
+		return nil, fmt.Errorf("cannot design %v on %v within %g in %v: give one variable, a bounded interval, a tolerance and a type",
+			f, x, options.Tolerance, options.Type)
+	}
+	series, err := compile(f)
 	if err != nil {
 		return nil, err
 	}
-	line, err := curve.FitLine(ctx, program.Func(), x, curve.LineOptions{Tolerance: options.Tolerance * 0.9, MaxKnots: 100_000, Knots: network.Float64})
-	if errors.Is(err, curve.ErrTooManyKnots) {
-		return nil, &UnreachableError{options.Tolerance, interval.Entire().Hi, true}
-	}
+	values, err := interval.Extent(ctx, series, x, interval.ExtentOptions{Rel: 0x1p-12, MaxCells: 1 << 8, Order: 3})
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Error: line.Error, Description: fmt.Sprintf("a broken line of %d pieces", len(line.Points)-1)}
-	p.wire = func(c *block.Circuit, z block.Signal) block.Signal { return c.BrokenLine(z, line, len(line.Points)) }
-	c, in := block.NewCircuit([]interval.Interval{x}, block.Options{Type: options.Type, UnitWeights: options.UnitWeights})
-	proved, err := c.Finish(p.Wire(c, in[0]))
+	s := search{Options: options, ctx: ctx, x: x, values: values.Proved, leastTotal: math.Inf(1)}
+	s.Tolerance = min(s.Tolerance, 0x1p1000)
+	whole := &view{f: series, x: x, unfold: func(w wiring) wiring { return w }}
+	if s.tryConstant(whole) {
+		return s.best, nil
+	}
+	// No output can be trusted beyond its own last place.
+	floor := max(options.Type.Roundoff()*max(values.Min.Value.Mig(), values.Max.Value.Mig()), options.Type.Tiny())
+	if floor > options.Type.Roundoff()*options.Type.Max() || math.IsInf(x.Width(), 0) {
+		return nil, &UnreachableError{Tolerance: options.Tolerance, Best: math.Inf(1)}
+	}
+	if s.Tolerance < floor/2 || x.IsPoint() {
+		return nil, &UnreachableError{Tolerance: options.Tolerance, Best: 64 * floor}
+	}
+	if err := s.tryAll(f, whole); err != nil {
+		return nil, err
+	}
+	if s.best != nil {
+		return s.best, nil
+	}
+	failure := &UnreachableError{Tolerance: options.Tolerance, Best: s.leastTotal, Limited: s.limited && math.IsInf(s.leastTotal, 0)}
+	if !s.limited && !s.overflowed {
+		failure.Best = min(failure.Best, max(64*floor, 4*s.Tolerance))
+	}
+	return nil, failure
+}
+
+func compile(f *formula.Expr) (interval.Func, error) {
+	program, err := formula.Compile(append(f.Variables(), "x")[:1], f)
 	if err != nil {
 		return nil, err
 	}
-	if proved.Total() > options.Tolerance {
-		return nil, &UnreachableError{options.Tolerance, proved.Total(), false}
+	return program.Func(), nil
+}
+
+// tryAll searches half a period if f has one, and the whole interval unless that is far longer.
+func (s *search) tryAll(f *formula.Expr, whole *view) error {
+	const fewHalves = 24
+	if p, ok := findPeriod(f, s.x); ok {
+		half := p.view(s.Goal)
+		var err error
+		if half.f, err = compile(p.folded); err != nil {
+			return err
+		}
+		if _, fits := half.goal(s.Goal); fits {
+			if err := s.tryFolds(&half); err != nil {
+				return err
+			}
+		}
+		if p.halves > fewHalves && (s.best != nil && s.bestCost() < s.knotCost(1)*p.halves || s.best == nil && !math.IsInf(s.leastTotal, 0)) {
+			return nil
+		}
 	}
-	p.Noise, p.Size = proved.Total()-p.Error, proved.Network.Measures()
-	return p, nil
+	return s.tryFolds(whole)
+}
+
+// tryFolds searches a view and all that it folds onto.
+func (s *search) tryFolds(v *view) error {
+	var err error
+	if v.sketch, err = curve.NewSketch(s.ctx, v.f, v.x, s.Tolerance/256); errors.Is(err, curve.ErrTooRough) {
+		return s.tryRough(v)
+	} else if err != nil {
+		return err
+	}
+	views := []*view{v}
+	if s.Goal.MaxDepth != 1 {
+		if views, err = reflections(s.ctx, v, s.Tolerance); err != nil {
+			return err
+		}
+	}
+	if err := s.tryTables(views); err != nil {
+		return err
+	}
+	for _, v := range views {
+		if err := s.tryPolynomial(v); err != nil {
+			return err
+		}
+	}
+	return s.ctx.Err()
 }

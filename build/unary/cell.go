@@ -1,0 +1,96 @@
+package unary
+
+import (
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/curve"
+)
+
+// shape is a kind of piecewise polynomial that squares can compute. With L, P, A, R and Q
+// broken lines on the same knots, the degrees 1 to 4 are
+//
+//	L,   L + P^2,   L + (A + R^2)^2,   L + (A + R^2)^2 - Q^2
+//
+// or their negatives. Each line adds one weight to a knot and gives one more coefficient
+// of each cell its freedom.
+type shape struct {
+	degree int
+
+	// sign is that of the outer square. Zero lets each cell choose, at the price of a gate.
+	sign float64
+
+	// lever steers G = A + R^2. For degree 3 it is the value at which G starts, and for
+	// degree 4 it limits how far G moves across half a cell.
+	lever float64
+}
+
+// cell is one piece of a fit, in a variable t that runs over [-1, 1].
+type cell struct {
+	lo, hi float64
+	p      curve.Quartic
+	sign   float64
+
+	// From degree 3 on, G is its middle value plus g t + q t^2, and ends at end.
+	g, q, end float64
+}
+
+// fit returns the closest cell of this shape that continues the one before, which is nil
+// at the start. Coefficients far below the band count as zero.
+func (s shape) fit(y *curve.Samples, before *cell, final bool, band float64) cell {
+	var start, end curve.Pin
+	c := cell{sign: s.sign, end: s.lever}
+	if before != nil {
+		start, c.sign, c.end = curve.Pin{Value: before.p.At(1), Fixed: true}, before.sign, before.end
+	}
+	switch s.degree {
+	case 1:
+		c.p = curve.Minimax(y, 1, start, end)
+		return c
+	case 3:
+		c.fitCubic(y, start)
+		return c
+	}
+	// The error of an even degree is mostly odd, so a free end would spoil the next start.
+	if !final {
+		end = curve.Pin{Value: y[len(y)-1] - y.Chebyshev(s.degree+2), Fixed: true}
+	}
+	c.p = curve.Minimax(y, s.degree, start, end)
+	top := c.p[s.degree]
+	if s.sign == 0 && (c.sign == 0 || math.Abs(top) > band/4) {
+		c.sign = math.Copysign(1, top)
+	}
+	if least := s.leastTop(c.p); c.sign*top < least {
+		var fixed curve.Quartic
+		fixed[s.degree] = c.sign * least
+		c.p = fitBeside(y, fixed, s.degree-1, start)
+		// The lower terms have moved. Adding t^4 - t^2 keeps the ends where they are.
+		if more := c.sign * (s.leastTop(c.p) - least); c.sign*more > 0 {
+			c.p[4], c.p[2] = c.p[4]+float64(more), c.p[2]-float64(more)
+		}
+	}
+	if c.q = math.Sqrt(c.sign * c.p[4]); c.q > 0 {
+		c.g = c.sign * c.p[3] / (2 * c.q)
+	}
+	return c
+}
+
+// leastTop returns how small the leading coefficient may be. G^2 ends in 2gq t^3 + q^2 t^4,
+// so a limit on g asks for some q.
+func (s shape) leastTop(p curve.Quartic) float64 {
+	if s.degree < 4 {
+		return 0
+	}
+	q := p[3] / (2 * s.lever)
+	return float64(q * q)
+}
+
+// fitBeside returns fixed plus the polynomial of the given degree that best fits the rest.
+func fitBeside(y *curve.Samples, fixed curve.Quartic, degree int, start curve.Pin) curve.Quartic {
+	rest := y.Minus(fixed)
+	start.Value -= fixed.At(-1)
+	p := curve.Minimax(&rest, degree, start, curve.Pin{})
+	for k := range p {
+		p[k] += fixed[k]
+	}
+	return p
+}

@@ -1,0 +1,156 @@
+package unary
+
+import (
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// lift returns the skeleton that equals a row of cells. Each of its parts is found by its
+// values at the knots: the inner ones from the cells' leading coefficients, and the lines
+// from what is left.
+func lift(cells []cell, s shape) *skeleton {
+	knots, values := []float64{cells[0].lo}, []float64{cells[0].p.At(-1)}
+	for _, c := range cells {
+		knots, values = append(knots, c.hi), append(values, c.p.At(1))
+	}
+	floor, gated := gate(cells)
+	sign := cells[0].sign
+	if gated {
+		for i, x := range knots {
+			values[i] = cells[max(i-1, 0)].sign * (values[i] - lineAt(floor, x).Mid())
+		}
+		sign = 1
+	}
+	top := part{knots, values, &skeleton{}}
+	switch s.degree {
+	case 2:
+		top.add(sign, zigzag(knots, cells, func(i int) float64 { return cells[i].sign * cells[i].p[2] }))
+	case 3:
+		top.add(sign, parabolas(knots, cells, s.lever))
+	case 4:
+		start, side, rest := balance(cells)
+		top.add(sign*side, zigzag(knots, cells, func(i int) float64 { return side * rest[i] }))
+		top.add(sign, parabolas(knots, cells, start))
+	}
+	if gated {
+		return &skeleton{line: floor, gated: top.finish()}
+	}
+	return top.finish()
+}
+
+// part is a skeleton under construction, with the values that it must take at the knots.
+type part struct {
+	knots, values []float64
+	*skeleton
+}
+
+func (p part) add(sign float64, inner part) {
+	if slices.Min(inner.values) != slices.Max(inner.values) || len(inner.squares) > 0 {
+		p.squares = append(p.squares, signedSquare{sign, inner.finish()})
+	}
+}
+
+// finish gives the line what the squares leave.
+func (p part) finish() *skeleton {
+	for i, x := range p.knots {
+		y := p.values[i]
+		for _, square := range p.squares {
+			inner := square.inner.valueAt(i)
+			y = math.FMA(-square.sign*inner, inner, y)
+		}
+		p.line.Points = append(p.line.Points, curve.Point{X: x, Y: y})
+	}
+	return p.skeleton
+}
+
+// valueAt returns the value at knot i of a skeleton without a gate.
+func (s *skeleton) valueAt(i int) float64 {
+	y := s.line.Points[i].Y
+	for _, square := range s.squares {
+		inner := square.inner.valueAt(i)
+		y = math.FMA(square.sign*inner, inner, y)
+	}
+	return y
+}
+
+// values returns the range over the knots of a skeleton without a gate.
+func (s *skeleton) values() interval.Interval {
+	values := interval.Point(s.valueAt(0))
+	for i := range s.line.Points {
+		values = values.Hull(interval.Point(s.valueAt(i)))
+	}
+	return values
+}
+
+// parabolas returns G = A + R^2, from its first value.
+func parabolas(knots []float64, cells []cell, start float64) part {
+	g := part{knots, []float64{start}, &skeleton{}}
+	for i, c := range cells {
+		g.values = append(g.values, g.values[i]+(c.g+c.g))
+	}
+	g.add(1, zigzag(knots, cells, func(i int) float64 { return cells[i].q }))
+	return g
+}
+
+// balance places G for cells of degree 4. It returns a first value for which the
+// coefficients of t^2 that G^2 leaves over all have one sign, that sign, and those
+// coefficients. Raising G by d lowers each by 2qd.
+func balance(cells []cell) (start, side float64, rest []float64) {
+	level, starts := 0.0, interval.Interval{Lo: math.Inf(1), Hi: math.Inf(-1)}
+	for _, c := range cells {
+		left := math.FMA(-2*c.q, level+c.g-c.q, math.FMA(-c.g, c.g, c.sign*c.p[2]))
+		rest, level = append(rest, left), level+(c.g+c.g)
+		if left != 0 || c.q != 0 {
+			starts.Lo, starts.Hi = min(starts.Lo, left/(2*c.q)), max(starts.Hi, left/(2*c.q))
+		}
+	}
+	// The nearer G stays to 0, the less the error of its own square is magnified.
+	start, side = starts.Hi, -1
+	if centre := -float64(level / 2); math.Abs(starts.Lo-centre) < math.Abs(starts.Hi-centre) {
+		start, side = starts.Lo, 1
+	}
+	if math.IsInf(start, 0) {
+		start = 0 // no value serves, and the proof will say so
+	}
+	for i, c := range cells {
+		rest[i] = math.FMA(-2*c.q, start, rest[i])
+	}
+	return start, side, rest
+}
+
+// zigzag returns a line whose square has the given coefficient of t^2 on each cell. That
+// fixes the size of each step, and the directions are chosen to keep the line in a narrow
+// strip above 0: outward from the largest step, which sets its width.
+func zigzag(knots []float64, cells []cell, coefficient func(i int) float64) part {
+	steps := make([]float64, len(cells))
+	for i := range steps {
+		steps[i] = 2 * math.Sqrt(max(coefficient(i), 0))
+	}
+	largest := slices.Index(steps, slices.Max(steps))
+	values := make([]float64, len(knots))
+	values[max(largest, 0)+1] = steps[max(largest, 0)]
+	strip := interval.Interval{Hi: slices.Max(values)}
+	move := func(from, step float64) float64 {
+		// Ending near an edge leaves the most room for the next step.
+		up, down := strip.Hi-(from+step), from-step-strip.Lo
+		to := from - step
+		if up >= 0 && (down < 0 || up < down) || up < 0 && up > down {
+			to = from + step
+		}
+		strip.Lo, strip.Hi = min(strip.Lo, to), max(strip.Hi, to)
+		return to
+	}
+	for i := largest + 1; i < len(steps); i++ {
+		values[i+1] = move(values[i], steps[i])
+	}
+	for i := largest - 1; i >= 0; i-- {
+		values[i] = move(values[i+1], steps[i])
+	}
+	for i := range values {
+		values[i] -= strip.Lo
+	}
+	return part{knots, values, &skeleton{}}
+}

@@ -1,0 +1,110 @@
+package unary
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// march covers an interval from left to right with cells that are each as long as they
+// can be inside a band around a sketch.
+type march struct {
+	sketch *curve.Sketch
+	x      interval.Interval
+	knots  network.Type // holds the knots between the ends
+	shape  shape
+	band   float64
+}
+
+// run returns the cells, and their number with the last one counted by the part of its
+// neighbour's length that it has. It returns none if it needs more than most.
+func (m march) run(ctx context.Context, most int) (cells []cell, count float64) {
+	var before *cell
+	for lo, guess := m.x.Lo, m.x.Width()/8; lo < m.x.Hi; {
+		if len(cells) >= most || ctx.Err() != nil {
+			return nil, math.Inf(1)
+		}
+		next := m.longest(before, lo, guess)
+		count = float64(len(cells)) + min(1, (next.hi-lo)/guess)
+		if guess = next.hi - lo; before != nil {
+			guess *= min(max(guess/(before.hi-before.lo), 0.7), 1.5)
+		}
+		cells = append(cells, next)
+		before, lo = &cells[len(cells)-1], next.hi
+	}
+	return cells, count
+}
+
+// longest searches outward from the guess for a length that fits and one that does not,
+// and closes in between them. A kink makes a better end than any point near it.
+func (m march) longest(before *cell, lo, guess float64) (best cell) {
+	const precision = 0x1p-8
+	good, bad := lo, math.Inf(1)
+	found, goodMiss, badMiss := false, 0.0, 0.0
+	for length, step := guess, precision; ; step = min(4*step, 3) {
+		hi := min(max(m.knots.Round(lo+length), m.knots.Next(m.knots.RoundDown(good), math.Inf(1))), m.x.Hi)
+		if kinks := m.sketch.Kinks(good, bad); found && len(kinks) > 0 && !math.IsInf(bad, 0) {
+			if kink := m.knots.Round(kinks[len(kinks)/2]); good < kink && kink < bad {
+				hi = min(kink, m.x.Hi)
+			}
+		}
+		if hi >= bad {
+			if !found {
+				return m.chord(before, lo, bad)
+			}
+			return best
+		}
+		if c, miss := m.try(before, lo, hi); miss <= m.band {
+			best, found, good, goodMiss = c, true, hi, miss
+		} else {
+			bad, badMiss = hi, miss
+		}
+		switch gap := bad - good; {
+		case good == m.x.Hi || gap <= (good-lo)*precision && len(m.sketch.Kinks(good, bad)) == 0:
+			return best
+		case math.IsInf(bad, 0):
+			length = float64((good - lo) * (1 + step))
+		case !found:
+			length = (bad - lo) / (1 + step)
+		default:
+			// The error is about linear over a short gap. Keeping off its ends ensures progress.
+			part := (m.band - goodMiss) / (badMiss - goodMiss)
+			if !(part >= 0) {
+				part = 0.5
+			}
+			length = math.FMA(gap, min(max(part, 0.2), 0.8), good-lo)
+		}
+	}
+}
+
+// chord returns a straight cell that ends on the sketch. It bridges a step between two
+// knots that no cell can follow, and the proof will show what that costs.
+func (m march) chord(before *cell, lo, hi float64) cell {
+	c, from, to := cell{lo: lo, hi: hi, sign: cmp.Or(m.shape.sign, 1), end: m.shape.lever}, m.sketch.At(lo), m.sketch.At(hi)
+	if before != nil {
+		c.sign, c.end, from = before.sign, before.end, before.p.At(1)
+	}
+	c.p[0], c.p[1] = (to+from)/2, (to-from)/2
+	return c
+}
+
+// try returns the cell from lo to hi and its distance from the sketch.
+func (m march) try(before *cell, lo, hi float64) (cell, float64) {
+	y := m.sketch.Sample(lo, hi)
+	c := m.shape.fit(&y, before, hi == m.x.Hi, m.band)
+	c.lo, c.hi = lo, hi
+	rest := y.Minus(c.p)
+	miss := rest.Peak()
+	if miss <= m.band {
+		for _, x := range m.sketch.Joints(lo, hi) {
+			miss = max(miss, math.Abs(m.sketch.At(x)-c.at(x)))
+		}
+	}
+	return c, miss
+}
+
+func (c *cell) at(x float64) float64 { return c.p.At(math.FMA((x-c.lo)/(c.hi-c.lo), 2, -1)) }

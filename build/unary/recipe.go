@@ -1,0 +1,180 @@
+package unary
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// recipe says how to fit and wire a table.
+type recipe struct {
+	view  *view
+	shape shape
+	table table
+	share float64 // the squares' part of what the tolerance leaves
+	noise float64 // the part of the tolerance that is set aside for rounding
+}
+
+// draft is a recipe carried out. Its plan takes on trust that the fit kept to its band.
+type draft struct {
+	recipe
+	fit  *skeleton
+	plan *Plan
+}
+
+// tryTables drafts each kind of table on each view, refines those that come near the smallest,
+// and proves them in order of size until one holds.
+func (s *search) tryTables(views []*view) error {
+	var drafts []draft
+	bound := s.bestCost()
+	near := func(cost float64) bool { return cost <= math.FMA(bound, 1.1, s.Goal.Cost(6, 2)) }
+	for _, v := range views {
+		for _, degree := range s.degrees(v) {
+			for _, r := range s.recipes(v, degree, bound) {
+				if d, ok := s.draft(r, bound); ok {
+					drafts, bound = append(drafts, d), min(bound, s.cost(d.plan))
+				}
+			}
+		}
+	}
+	byCost := func(a, b draft) int { return cmp.Compare(s.cost(a.plan), s.cost(b.plan)) }
+	slices.SortStableFunc(drafts, byCost)
+	const mostRefined = 3
+	for i, d := range drafts {
+		if plain := d.shape.degree == 1 && d.view.layers == 0; near(s.cost(d.plan)) && (i < mostRefined || plain) {
+			drafts[i] = s.refine(d)
+		}
+	}
+	slices.SortStableFunc(drafts, byCost)
+	for _, d := range drafts {
+		if s.cost(d.plan) >= s.bestCost() {
+			break
+		}
+		if err := s.prove(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// degrees returns those that the depth allows, the likeliest first, since it bounds the rest.
+func (s *search) degrees(v *view) []int {
+	degrees := []int{2, 1, 3, 4}
+	if v.bulge() > 1e5*s.Tolerance {
+		degrees = []int{3, 4, 2, 1}
+	}
+	goal, ok := v.goal(s.Goal)
+	return slices.DeleteFunc(degrees, func(degree int) bool { return !ok || goal.MaxDepth > 0 && min(degree, 3) > goal.MaxDepth })
+}
+
+// budget returns the part of the tolerance that the fit and the squares share.
+func (s *search) budget(r recipe) float64 { return s.Tolerance - r.noise - r.view.defect }
+
+// knotType returns the circuit's type if it resolves the view well, so that knots need no rounding.
+func (s *search) knotType(v *view) network.Type {
+	if v.layers > 0 || !s.Type.Holds(v.x.Lo) || !s.Type.Holds(v.x.Hi) || v.x.Mag()*s.Type.Roundoff() > v.x.Width()*0x1p-14 {
+		return network.Float64
+	}
+	return s.Type
+}
+
+// fit returns the recipe's skeleton and its count of cells, or nil if its knots alone would
+// cost more than the bound.
+func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
+	const proofSlack = 0x1p-7
+	// A sum of n terms rounds about n times, and a tree of sums is not 64 times better.
+	resolved := math.FMA(64/s.Type.Roundoff(), s.Tolerance/s.values.Width(), 64)
+	most := min(math.FMA(bound, 1.05/s.knotCost(r.shape.degree), 2), resolved)
+	band := s.budget(r) * (1 - r.share) * (1 - proofSlack)
+	cells, count := march{r.view.sketch, r.view.x, s.knotType(r.view), r.shape, band}.run(s.ctx, int(min(most, MaxKnots)))
+	if cells == nil {
+		s.limited = s.limited || most > MaxKnots
+		return nil, count
+	}
+	return lift(cells, r.shape), count
+}
+
+// wire returns the plan for a fit that lies within miss of the view's function.
+func (s *search) wire(r recipe, fit *skeleton, miss float64) *Plan {
+	goal, _ := r.view.goal(s.Goal)
+	return s.measure(r.view, fit.wiring(r.table, s.budget(r)-miss, goal), miss, fit.describe(r.shape.degree))
+}
+
+// draft carries out a recipe. Rounding is known only afterwards, so where it is large the
+// recipe is tried again with shorter sums, or with more set aside.
+func (s *search) draft(r recipe, bound float64) (draft, bool) {
+	for range 4 {
+		fit, _ := s.fit(r, bound)
+		if fit == nil {
+			break
+		}
+		miss := s.budget(r) * (1 - r.share)
+		plan := s.wire(r, fit, miss)
+		if plan != nil && plan.Noise > max(r.noise, s.Tolerance/4) && !r.table.tree {
+			tree := r
+			tree.table.tree = true
+			if other := s.wire(tree, fit, miss); other != nil && other.Noise < plan.Noise-float64(s.Tolerance/8) {
+				r, plan = tree, other
+			}
+		}
+		if plan == nil {
+			break
+		}
+		if s.meets(plan) {
+			return draft{r, fit, plan}, true
+		}
+		if r.noise = max(plan.Noise, r.noise) * noiseMargin; !(s.budget(r) > s.Tolerance/16) {
+			break
+		}
+	}
+	return draft{}, false
+}
+
+// refine returns the smallest draft among some variations. Sizes come in steps, so it pays to
+// try several ways of sharing the tolerance.
+func (s *search) refine(d draft) draft {
+	try := func(r recipe) {
+		if other, ok := s.draft(r, s.cost(d.plan)); ok && s.cost(other.plan) < s.cost(d.plan) {
+			d = other
+		}
+	}
+	first := d.recipe
+	if d.fit.countSquares() > 0 {
+		for _, factor := range []float64{0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.12, 1.25, 1.4, 1.6, 1.9} {
+			r := first
+			odds := float64(first.share / (1 - first.share) * factor)
+			r.share = odds / (1 + odds)
+			try(r)
+		}
+	}
+	for _, end := range []pivot{firstKnot, lastKnot} {
+		r := d.recipe
+		r.table.pivot = end
+		try(r)
+	}
+	return d
+}
+
+// prove bounds the error of a draft's fit and submits the plan. If the samples missed something,
+// the squares may make up for it, or else a narrower band.
+func (s *search) prove(d draft) error {
+	for range 3 {
+		band := s.budget(d.recipe) * (1 - d.share)
+		miss, err := d.fit.distance(s.ctx, d.view.f, d.shape.degree, band/256)
+		if err != nil {
+			return err
+		}
+		if s.accept(s.wire(d.recipe, d.fit, miss)) || miss > 2*band {
+			break
+		}
+		r := d.recipe
+		r.share = math.FMA(r.share-1, min(band/miss, 1)*0.99, 1)
+		var ok bool
+		if d, ok = s.draft(r, s.bestCost()); !ok {
+			break
+		}
+	}
+	return nil
+}

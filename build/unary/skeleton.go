@@ -1,0 +1,115 @@
+package unary
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// skeleton is a function made of broken lines and exact squares:
+//
+//	line + |gated| + sum sign * inner^2
+//
+// A network computes it but for the errors of its squares. How it was found does not
+// matter to its distance from a function, which is proved afterwards.
+type skeleton struct {
+	line    curve.Line
+	gated   *skeleton
+	squares []signedSquare // from the shallowest to the deepest
+}
+
+type signedSquare struct {
+	sign  float64
+	inner *skeleton
+}
+
+// parts returns the skeleton and all those inside it.
+func (s *skeleton) parts() []*skeleton {
+	parts := []*skeleton{s}
+	if s.gated != nil {
+		parts = append(parts, s.gated.parts()...)
+	}
+	for _, square := range s.squares {
+		parts = append(parts, square.inner.parts()...)
+	}
+	return parts
+}
+
+// knots returns those of all the lines, with the two ends.
+func (s *skeleton) knots() []float64 {
+	var knots []float64
+	for _, part := range s.parts() {
+		for _, p := range part.line.Points {
+			knots = append(knots, p.X)
+		}
+	}
+	slices.Sort(knots)
+	return slices.Compact(knots)
+}
+
+// describe names a skeleton whose cells have the given degree.
+func (s *skeleton) describe(degree int) string {
+	kind := [...]string{1: "linear", "quadratic", "cubic", "quartic"}[degree]
+	return fmt.Sprintf("a %d-piece %s table", len(s.knots())-1, kind)
+}
+
+// piece returns the index of the line's piece that runs to the right of x, or of its last.
+func piece(line curve.Line, x float64) int {
+	return sort.Search(len(line.Points)-2, func(i int) bool { return line.Points[i+1].X > x })
+}
+
+// lineAt encloses the line's value at x.
+func lineAt(line curve.Line, x float64) interval.Interval {
+	i := piece(line, x)
+	if end := line.Points[i+1]; end.X == x {
+		return interval.Point(end.Y)
+	}
+	return interval.Point(x).Shift(-line.Points[i].X).Mul(line.Slope(i)).Shift(line.Points[i].Y)
+}
+
+// from returns the skeleton as a function between the knot lo and the next.
+func (s *skeleton) from(lo float64) interval.Func {
+	i := piece(s.line, lo)
+	anchor, slope := s.line.Points[i], s.line.Slope(i)
+	var terms []interval.Func
+	if s.gated != nil {
+		inner := s.gated.from(lo)
+		terms = append(terms, func(x interval.Series) interval.Series { return inner(x).Abs() })
+	}
+	for _, square := range s.squares {
+		inner := square.inner.from(lo)
+		terms = append(terms, func(x interval.Series) interval.Series { return inner(x).Sqr().Scale(interval.Point(square.sign)) })
+	}
+	return func(x interval.Series) interval.Series {
+		sum := x.Shift(interval.Point(-anchor.X)).Scale(slope).Shift(interval.Point(anchor.Y))
+		for _, term := range terms {
+			sum = sum.Add(term(x))
+		}
+		return sum
+	}
+}
+
+// distance bounds |f - s| between the skeleton's ends, with about the given slack.
+func (s *skeleton) distance(ctx context.Context, f interval.Func, degree int, slack float64) (float64, error) {
+	knots, worst := s.knots(), 0.0
+	for i, lo := range knots[:len(knots)-1] {
+		fit := s.from(lo)
+		miss, err := extent(ctx, func(x interval.Series) interval.Series { return f(x).Sub(fit(x)) },
+			interval.Interval{Lo: lo, Hi: knots[i+1]}, degree+3, slack)
+		if err != nil {
+			return 0, err
+		}
+		worst = max(worst, miss.Mag())
+	}
+	return worst, nil
+}
+
+// extent encloses the range of f on x, with about the given slack.
+func extent(ctx context.Context, f interval.Func, x interval.Interval, order int, slack float64) (interval.Interval, error) {
+	result, err := interval.Extent(ctx, f, x, interval.ExtentOptions{Abs: slack, Order: order, MaxCells: 1 << 12})
+	return result.Proved, err
+}

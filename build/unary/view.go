@@ -1,0 +1,68 @@
+package unary
+
+import (
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/square"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// view is a smaller problem that the given one folds onto: f on x.
+type view struct {
+	f      interval.Func
+	sketch *curve.Sketch
+	x      interval.Interval
+
+	// unfold turns a wiring for f on x into one for the given problem, whose error is
+	// larger by at most defect.
+	unfold func(wiring) wiring
+	defect float64
+
+	folds    []string // in words
+	layers   int      // that unfold adds
+	gated    bool     // one of them comes last, and a lane waits for it
+	overhead int      // about how many nonzeros it adds
+}
+
+// then returns the view that follows from one more fold, given as a view of v.
+func (v *view) then(fold view) *view {
+	outer, inner := v.unfold, fold.unfold
+	fold.unfold = func(w wiring) wiring { return outer(inner(w)) }
+	fold.defect = interval.AddUp(v.defect, fold.defect)
+	fold.folds = slices.Concat(v.folds, fold.folds)
+	fold.layers, fold.overhead, fold.gated = v.layers+fold.layers, v.overhead+fold.overhead, v.gated || fold.gated
+	return &fold
+}
+
+// goal returns what the folds leave of a goal, and whether that is anything.
+func (v *view) goal(whole square.Goal) (square.Goal, bool) {
+	rest := whole
+	if v.gated {
+		rest = beside(rest, 1)
+	}
+	if whole.MaxDepth > 0 {
+		rest.MaxDepth -= v.layers
+	}
+	return rest, whole.MaxDepth == 0 || rest.MaxDepth > 0
+}
+
+// survey returns points of x that miss no detail of f.
+func (v *view) survey(x interval.Interval) []float64 {
+	const steps = 64
+	points := slices.Clone(v.sketch.Joints(x.Lo, x.Hi))
+	for i := range steps + 1 {
+		points = append(points, min(math.FMA(float64(i)/steps, x.Hi-x.Lo, x.Lo), x.Hi))
+	}
+	return points
+}
+
+// bulge estimates how far f strays from its chord.
+func (v *view) bulge() float64 {
+	first, last, bulge := v.sketch.At(v.x.Lo), v.sketch.At(v.x.Hi), 0.0
+	for _, x := range v.survey(v.x) {
+		bulge = max(bulge, math.Abs(v.sketch.At(x)-math.FMA((x-v.x.Lo)/v.x.Width(), last-first, first)))
+	}
+	return bulge
+}
