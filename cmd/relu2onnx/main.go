@@ -67,9 +67,12 @@ self-check failed; 130 interrupted.`,
 	root.AddCommand(
 		a.build(),
 		a.book(),
+		a.besov(),
 		a.verify(),
 		a.inspect(),
+		a.eval(),
 		a.plot(),
+		a.study(),
 	)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

@@ -3,6 +3,7 @@ package plot
 import (
 	"fmt"
 	"image/color"
+	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -29,14 +30,15 @@ func Charts(charts ...Chart) (Picture, error) {
 	for i, chart := range charts {
 		p := newPanel(chart.Title, chart.X, chart.Y)
 		p.X.Scale, p.Y.Scale = plot.LogScale{}, plot.LogScale{}
-		p.X.Tick.Marker, p.Y.Tick.Marker = plot.LogTicks{Prec: -1}, plot.LogTicks{Prec: -1}
+		p.X.Tick.Marker, p.Y.Tick.Marker = plot.LogTicks{Prec: 5}, plot.LogTicks{Prec: 5}
 		for k, curve := range chart.Curves {
 			if err := curve.addTo(p, colour(k)); err != nil {
 				return Picture{}, err
 			}
 		}
-		// Room at the edges for the marks, and at the top right for the legend.
-		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = p.X.Min/1.3, p.X.Max*2, p.Y.Min/2, p.Y.Max*4
+		// Room at the edges for the marks, and at the top for the legend.
+		p.X.Min, p.X.Max = p.X.Min/1.3, p.X.Max*1.3
+		p.Y.Min, p.Y.Max = p.Y.Min/2, p.Y.Max*math.Pow(p.Y.Max/p.Y.Min, 0.15)
 		panels[i] = p
 	}
 	return grid(vg.Length(3+4*len(charts))*vg.Inch, 4.4*vg.Inch, panels), nil
