@@ -16,6 +16,8 @@ type strategy struct {
 	tableBias float64
 	// shallow takes the method with the fewest layers, whatever it costs.
 	shallow bool
+	// ridges turns the outputs' products into sums, where an identity allows.
+	ridges bool
 }
 
 type method uint8
@@ -24,6 +26,7 @@ const (
 	byOperation method = iota // the node's own operation, on its arguments
 	byLine                    // exactly, by hinges on a quantity
 	byTable                   // by one design of package unary on a quantity
+	bySeries                  // as the first terms of its series
 	byHorner                  // as a polynomial in a quantity
 )
 
@@ -43,27 +46,32 @@ type chooser struct {
 	strategy
 	chosen map[*graph.Node]choice
 	needed map[*graph.Node]bool // computed in any case, so free to build on
+
+	allowed map[*graph.Node]float64 // the error in a node that has a stand-in, if it is not eps
 }
 
-func (c *compiler) newChooser(s strategy) *chooser {
-	ch := &chooser{c, s, map[*graph.Node]choice{}, map[*graph.Node]bool{}}
-	for _, f := range c.graph.Outputs {
-		ch.markNeeded(f)
+func (c *compiler) newChooser(s strategy, outputs []graph.Form, allowed map[*graph.Node]float64) *chooser {
+	ch := &chooser{c, s, map[*graph.Node]choice{}, map[*graph.Node]bool{}, allowed}
+	for _, f := range outputs {
+		ch.markNeeded(f, false)
 	}
 	return ch
 }
 
 // markNeeded marks the nodes that f reads with no chance of merging them into others.
-func (c *chooser) markNeeded(f graph.Form) {
+// A factor that nothing else reads may yet merge with another product's.
+func (c *chooser) markNeeded(f graph.Form, factor bool) {
 	for _, group := range f.Groups() {
 		source := group.Terms[0].Node.Source
 		if !c.needed[source] {
 			c.needed[source] = true
 			for _, arg := range source.Args {
-				c.markNeeded(arg)
+				c.markNeeded(arg, source.Kind == graph.Product)
 			}
 		}
-		c.needed[c.graph.View(group).Terms[0].Node] = true
+		if n := c.graph.View(group).Terms[0].Node; !factor || n.Uses > 1 {
+			c.needed[n] = true
+		}
 	}
 }
 
@@ -106,12 +114,20 @@ func (c *chooser) choose(n *graph.Node) choice {
 func (c *chooser) options(n *graph.Node) []choice {
 	var options []choice
 	for _, quantity := range cuts(n) {
-		if line, ok := c.graph.Line(n, quantity); ok {
-			options = append(options, choice{method: byLine, quantity: quantity, cost: float64(hingeCost*len(line.Hinges)) + c.cost(quantity)})
+		if pieces := c.graph.Pieces(n, quantity); pieces > 0 {
+			options = append(options, choice{method: byLine, quantity: quantity, cost: float64(hingeCost*pieces) + c.cost(quantity)})
 		} else if (!n.Straight || c.shallow) && n.Degree != 2 {
 			_, variable, fixed := c.estimates.table(n, quantity)
 			options = append(options, choice{method: byTable, quantity: quantity, cost: math.FMA(c.tableBias, variable+fixed, c.cost(quantity))})
 		}
+	}
+	if n.Op == formula.OpWeierstrass {
+		series, _ := c.standIn(n)
+		cost := 0.0
+		for _, t := range c.graph.View(series).Terms {
+			cost = c.cost(t.Node)
+		}
+		options = append(options, choice{method: bySeries, cost: cost})
 	}
 	own := c.byOperation(n)
 	if n.Degree > 2 && n.Degree <= maxHornerDegree && !c.shallow && len(options) > 0 {
@@ -121,6 +137,11 @@ func (c *chooser) options(n *graph.Node) []choice {
 		}
 	}
 	return append(options, own)
+}
+
+// standIn returns a simpler form for a node, and its distance from it.
+func (c *chooser) standIn(n *graph.Node) (graph.Form, float64) {
+	return c.graph.Near(n, max(cmp.Or(c.allowed[n], c.problem.Eps), resolution(c.problem.Type, 1))/6)
 }
 
 // cuts returns the source of n, and the nearest few quantities between the two.

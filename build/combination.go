@@ -120,29 +120,38 @@ func (c *combination) linear(w *wirer, s *step, args []block.Signal, level int) 
 //
 // With x = m + u and y = n + v, and any p and q but 0,
 //
-//	xy = nu + my + ((pu + qv)^2 - (pu - qv)^2)/(4pq)
+//	xy = nu + my + uv,   uv = ((pu + qv)^2 - (pu - qv)^2)/(4pq)
 //
-// The squares are smallest when m and n are the centres, and 1/p and 1/q the radii.
+// The squares are smallest when m and n are the centres, and 1/p and 1/q the radii. Where
+// uv is far below the tolerance, it is left out and charged as error.
 func (c *combination) squares(circuit *block.Circuit, base block.Signal, args []block.Signal, tolerance float64, goal square.Goal) block.Signal {
-	if p := c.products[0]; len(c.products) == 1 && p.a != p.b && base.Terms() == 0 {
-		product := square.Product(circuit, args[p.a].Retarget(0), args[p.b].Retarget(0), tolerance/p.weight.Mag(), goal)
-		return base.Add(product.Times(p.weight))
-	}
-	linear := []block.Signal{base}
+	linear, dropped := []block.Signal{base}, 0.0
 	var terms []square.Term
 	for _, product := range c.products {
-		x, y := args[product.a].Retarget(0), args[product.b].Retarget(0)
-		if product.a == product.b {
-			terms = append(terms, square.Term{Z: x, Weight: product.weight})
-			continue
-		}
+		x, y, weight := args[product.a].Retarget(0), args[product.b].Retarget(0), product.weight
 		m, n := x.Range().Mid(), y.Range().Mid()
-		p, q := 1/max(x.Range().Rad(), 0x1p-100), 1/max(y.Range().Rad(), 0x1p-100)
 		u, v := x.Shift(-m), y.Shift(-n)
-		linear = append(linear, u.Scale(n).Add(y.Scale(m)).Times(product.weight))
-		weight := product.weight.Div(interval.Point(p).Scale(q).Scale(4))
-		u, v = u.Scale(p), v.Scale(q)
-		terms = append(terms, square.Term{Z: u.Add(v), Weight: weight}, square.Term{Z: u.Sub(v), Weight: weight.Neg()})
+		tangent := u.Scale(n).Add(y.Scale(m)).Times(weight)
+		p, q := 1/radius(x), 1/radius(y)
+		switch size := u.Range().Mul(v.Range()).Mul(weight).Mag(); {
+		case size <= tolerance/float64(4*len(c.products)):
+			linear, dropped = append(linear, tangent), interval.AddUp(dropped, size)
+		case product.a == product.b:
+			terms = append(terms, square.Term{Z: x, Weight: weight})
+		case len(c.products) == 1 && base.Terms() == 0 && radius(x) == x.Range().Rad() && radius(y) == y.Range().Rad():
+			return base.Add(square.Product(circuit, x, y, tolerance/weight.Mag(), goal).Times(weight))
+		default:
+			linear, weight = append(linear, tangent), weight.Div(interval.Point(p).Scale(q).Scale(4))
+			u, v = u.Scale(p), v.Scale(q)
+			terms = append(terms, square.Term{Z: u.Add(v), Weight: weight}, square.Term{Z: u.Sub(v), Weight: weight.Neg()})
+		}
 	}
-	return square.Sum(circuit, block.Sum(linear...), terms, tolerance, goal)
+	sum := block.Sum(linear...)
+	if len(terms) > 0 {
+		sum = square.Sum(circuit, sum, terms, tolerance-dropped, goal)
+	}
+	return sum.Retarget(interval.AddUp(sum.Error(), dropped))
 }
+
+// radius returns that of the signal's range, unless rounding would drown so small a one.
+func radius(z block.Signal) float64 { return max(z.Range().Rad(), 0x1p-16*z.Range().Mag(), 0x1p-500) }

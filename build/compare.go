@@ -7,39 +7,49 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
 // contest keeps the smallest network, and the most useful reason why there is none.
 type contest struct {
 	*compiler
-	best block.Proved
-	err  error
+	limits Shape
+	seen   []string // the choices of the plans so far
+	exact  bool     // they all were
+	best   block.Proved
+	err    error
 }
+
+// flattest is the strategy with the fewest layers.
+var flattest = strategy{shallow: true, ridges: true}
 
 // smallest builds the plans that are worth comparing, and returns the smallest network
 // within the limits.
 func (c *compiler) smallest(limits Shape) (block.Proved, error) {
-	all := contest{compiler: c}
-	var seen []string
-	exact := true
-	for _, s := range strategies(limits) {
-		p, err := c.lower(s)
-		if err != nil {
-			all.enter(block.Proved{}, err)
-		} else if !slices.Contains(seen, p.choices) && !all.hopeless() {
-			seen, exact = append(seen, p.choices), exact && p.isExact()
-			all.enter(c.fit(p, limits))
+	all := contest{compiler: c, limits: limits, exact: true}
+	if limits.Depth != 2 {
+		// The first plan's tables show how far the estimates are off. Two more plans lean
+		// to either side by that much, and are built only if they differ.
+		c.misjudged = interval.Point(1)
+		all.try(strategy{tableBias: 1})
+		biases := []float64{0.8 * c.misjudged.Lo, 1.1 * c.misjudged.Hi}
+		if all.best.Network == nil {
+			biases = append(biases, 1000)
 		}
+		for _, bias := range biases {
+			all.try(strategy{tableBias: bias})
+		}
+		all.try(strategy{tableBias: 1, ridges: true})
 	}
-	// One hidden layer competes too, where it has a chance and keeps an exact formula exact.
+	if limits.Depth > 2 {
+		all.try(strategy{shallow: true})
+	}
+	if limits.Depth > 0 {
+		all.try(flattest)
+	}
 	if limits.Depth == 0 || limits.Depth > 2 {
-		flat, err := c.lower(strategy{shallow: true})
-		if err == nil && c.leastDepth(flat) <= 2 && (flat.isExact() || !exact) && all.mightLoseTo(flat) {
-			if proved, err := c.fit(flat, Shape{2, limits.Width}); err == nil {
-				all.enter(proved, nil)
-			}
-		}
+		all.tryOneLayer()
 	}
 	if all.best.Network != nil {
 		return all.best, nil
@@ -50,16 +60,29 @@ func (c *compiler) smallest(limits Shape) (block.Proved, error) {
 	return all.best, all.err
 }
 
-func strategies(limits Shape) []strategy {
-	shallow := strategy{shallow: true}
-	if limits.Depth == 2 {
-		return []strategy{shallow}
+func (c *contest) try(s strategy) {
+	if c.hopeless() {
+		return
 	}
-	all := []strategy{{tableBias: 1}, {tableBias: 0.6}, {tableBias: 1.3}}
-	if limits.Depth > 0 {
-		all = append(all, shallow)
+	p, err := c.lower(s)
+	if err != nil {
+		c.enter(block.Proved{}, err)
+	} else if !slices.Contains(c.seen, p.choices) {
+		c.seen, c.exact = append(c.seen, p.choices), c.exact && p.isExact()
+		c.enter(c.fit(p, c.limits))
 	}
-	return all
+}
+
+// tryOneLayer enters the very network that a depth of 2 would give, where it has a chance
+// and leaves an exact formula exact.
+func (c *contest) tryOneLayer() {
+	flat, err := c.lower(flattest)
+	if err != nil || c.leastDepth(flat) > 2 || c.exact && !flat.isExact() || !c.mightLoseTo(flat) {
+		return
+	}
+	if proved, err := c.fit(flat, Shape{2, c.limits.Width}); err == nil {
+		c.enter(proved, nil)
+	}
 }
 
 func (c *contest) enter(proved block.Proved, err error) {

@@ -82,11 +82,13 @@ func (m maximum) wire(w *wirer, s *step, args []block.Signal, _ allowance) (bloc
 	}), nil
 }
 
-// near is a quantity that lies within a proved distance of its argument.
+// near is a node whose value lies within a proved distance of the argument.
 type near struct {
-	gains
+	node     *graph.Node
 	distance float64
 }
+
+func (n near) allow(_ int, share float64) float64 { return max(share-n.distance, share/2) }
 
 func (n near) wire(_ *wirer, _ *step, args []block.Signal, _ allowance) (block.Signal, error) {
 	return args[0].Retarget(interval.AddUp(args[0].Error(), n.distance)), nil

@@ -10,6 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/graph"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -132,5 +133,6 @@ type compiler struct {
 	estimates *estimator
 	designs   *designer
 
-	nearest Shape // of the narrowest network that was too large for its limits
+	misjudged interval.Interval // spans 1 and the ratios of tables' sizes to their estimates
+	nearest   Shape             // of the narrowest network that was too large for its limits
 }

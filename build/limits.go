@@ -63,7 +63,7 @@ func (c *compiler) refuse(asked Shape) error {
 	enough := raised(m.Depth, m.Width)
 	tried := []Shape{asked, enough}
 	var least int
-	if p, err := c.lower(strategy{shallow: true}); err == nil {
+	if p, err := c.lower(flattest); err == nil {
 		least = c.leastDepth(p)
 	}
 	for _, s := range []Shape{raised(least, c.nearest.Width), raised(c.nearest.Depth, c.nearest.Width), raised(2*least, 2*asked.Width)} {
@@ -147,10 +147,11 @@ func isLimited(err error) bool {
 
 // thin runs blocks one after another if the file would otherwise be mostly zeros. ONNX
 // stores layers densely, so blocks side by side take space in the square of their number.
+// Inputs and outputs are carried past the blocks, so the more there are, the wider it stays.
 func (c *compiler) thin(p *plan, wide block.Proved, limits Shape) block.Proved {
 	const modestWidth, smallFile = 64, 1 << 17
 	if entries := denseEntries(wide.Network); entries > max(smallFile, modestWidth*wide.Network.Measures().Nonzeros) {
-		narrow, err := c.tune(p, layout{room: modestWidth})
+		narrow, err := c.tune(p, layout{room: max(modestWidth, wide.Network.Inputs()+wide.Network.Outputs())})
 		if err == nil && limits.holds(narrow.Network.Measures()) && denseEntries(narrow.Network) < entries/2 {
 			return narrow
 		}

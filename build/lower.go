@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/graph"
 )
@@ -16,9 +17,30 @@ type lowerer struct {
 }
 
 func (c *compiler) lower(s strategy) (*plan, error) {
-	l := lowerer{chooser: c.newChooser(s), done: map[*graph.Node]*step{}}
+	outputs := slices.Clone(c.graph.Outputs)
+	if s.ridges {
+		for i, f := range outputs {
+			outputs[i] = c.graph.Ridges(f, s.shallow)
+		}
+	}
+	p, err := c.newChooser(s, outputs, nil).lower(outputs)
+	if err != nil || !slices.ContainsFunc(p.steps, func(s *step) bool { _, ok := s.op.(near); return ok }) {
+		return p, err
+	}
+	// How near a stand-in must be is known only from the budget of a plan that has one.
+	allowed, budget := map[*graph.Node]float64{}, p.budget(c.problem.Eps)
+	for _, s := range p.steps {
+		if op, ok := s.op.(near); ok && budget[s].total > 0 {
+			allowed[op.node] = budget[s].total
+		}
+	}
+	return c.newChooser(s, outputs, allowed).lower(outputs)
+}
+
+func (c *chooser) lower(outputs []graph.Form) (*plan, error) {
+	l := lowerer{chooser: c, done: map[*graph.Node]*step{}}
 	p := &plan{}
-	for _, f := range c.graph.Outputs {
+	for _, f := range outputs {
 		p.outputs = append(p.outputs, l.form(f))
 	}
 	p.choices = string(l.choices)
@@ -52,11 +74,14 @@ func (l *lowerer) operation(n *graph.Node) *step {
 	l.choices = fmt.Appendf(l.choices, "%p %d %d %p,", n, choice.method, len(choice.parts), choice.quantity)
 	switch choice.method {
 	case byLine:
-		line, _ := l.graph.Line(n, choice.quantity)
+		line := l.graph.Line(n, choice.quantity)
 		return &step{op: hinges{gains{line.Steepest}, line}, args: []*step{l.node(choice.quantity)}, layers: 1}
 	case byTable:
-		price, _, _ := l.estimates.table(n, choice.quantity)
+		price, variable, fixed := l.estimates.table(n, choice.quantity)
+		choice.table.estimate = variable + fixed
 		return &step{op: choice.table, args: []*step{l.node(choice.quantity)}, price: price, layers: 1}
+	case bySeries:
+		return l.near(n)
 	case byHorner:
 		return l.horner(n).step(l.node(choice.quantity))
 	}
@@ -72,10 +97,14 @@ func (l *lowerer) operation(n *graph.Node) *step {
 	case graph.Hypot:
 		return l.binary(n, &step{op: hypot{gains{1, 1}}, price: hypotPrice(l.graph.Range(n.Form()).Hi), layers: 1})
 	case graph.Power:
-		f, distance := l.graph.NearPower(n, l.estimates.tolerance(1)/16)
-		return &step{op: near{gains{1}, distance}, args: []*step{l.form(f)}}
+		return l.near(n)
 	}
 	return l.function(n)
+}
+
+func (l *lowerer) near(n *graph.Node) *step {
+	f, distance := l.standIn(n)
+	return &step{op: near{n, distance}, args: []*step{l.form(f)}, price: price{steps: 0x1p-10}}
 }
 
 func (l *lowerer) binary(n *graph.Node, s *step) *step {

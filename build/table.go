@@ -17,8 +17,10 @@ type table struct {
 	key     string // f, written out
 	program *formula.Program
 	series  interval.Func
-	x       interval.Interval // holds the argument's target, and f is continuous on it
-	allowed map[float64]float64
+	x       interval.Interval   // holds the argument's target, and f is continuous on it
+	allowed map[float64]float64 // what allow has returned
+
+	estimate float64 // of its nonzeros, if it was chosen for that
 }
 
 // newTable reports false unless f can be shown to be continuous on x.
@@ -27,7 +29,7 @@ func newTable(ctx context.Context, f *formula.Expr, x interval.Interval) (*table
 	if err != nil {
 		return nil, false
 	}
-	t := &table{f, f.String(), program, program.Func(), x, map[float64]float64{}}
+	t := &table{f: f, key: f.String(), program: program, series: program.Func(), x: x, allowed: map[float64]float64{}}
 	return t, t.continuous(ctx, x)
 }
 
@@ -70,6 +72,9 @@ func (t *table) wire(w *wirer, s *step, args []block.Signal, a allowance) (block
 	design, err := w.designs.design(t, x, w.tableOptions(s, w.tolerance(s, a, brought), z.Level(), z.Terms()))
 	if err != nil {
 		return block.Signal{}, err
+	}
+	if t.estimate > 0 {
+		w.misjudged = w.misjudged.Hull(interval.Point(float64(design.Size.Nonzeros) / t.estimate))
 	}
 	out := w.place(func() block.Signal { return design.Wire(w.circuit, z) })
 	return out.Retarget(interval.AddUp(out.Error(), brought)), nil

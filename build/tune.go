@@ -6,7 +6,6 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/unary"
-	"github.com/relu2onnx/relu2onnx/interval"
 )
 
 // tuner looks for the tolerance at which a wiring's proved total just meets the limit.
@@ -15,11 +14,12 @@ import (
 type tuner struct {
 	*compiler
 	wire  block.Wiring
-	least float64 // total so far
+	least float64 // the least total so far
+	bound float64 // that a claim for it would state
 }
 
 func (c *compiler) tune(p *plan, l layout) (block.Proved, error) {
-	t := tuner{c, c.wiring(p, l), math.Inf(1)}
+	t := tuner{c, c.wiring(p, l), math.Inf(1), math.Inf(1)}
 	limit := c.problem.Limit()
 	tolerance := limit * (1 - 0x1p-10)
 	var proved block.Proved
@@ -56,7 +56,7 @@ func (c *compiler) tune(p *plan, l layout) (block.Proved, error) {
 			break
 		}
 	}
-	return block.Proved{}, &block.UnreachableError{Eps: c.problem.Eps, Best: interval.MulUp(t.least, c.problem.Eps/limit), Type: c.problem.Type}
+	return block.Proved{}, &block.UnreachableError{Eps: c.problem.Eps, Best: t.bound, Type: c.problem.Type}
 }
 
 // try wires the plan once. An overflow counts as an infinite total.
@@ -65,8 +65,8 @@ func (t *tuner) try(tolerance float64) (block.Proved, error) {
 	if unreachable, ok := errors.AsType[*unary.UnreachableError](err); errors.Is(err, block.ErrOverflow) || ok && !unreachable.Limited {
 		return block.Proved{Approximation: math.Inf(1)}, nil
 	}
-	if err == nil {
-		t.least = min(t.least, proved.Total())
+	if err == nil && proved.Total() < t.least {
+		t.least, t.bound = proved.Total(), t.problem.Claim(proved).Claim.Bound
 	}
 	return proved, err
 }

@@ -20,19 +20,20 @@ type Hinge struct {
 	Left         bool
 }
 
-// Line returns n as a function of the quantity, valid on that quantity's range, if it
-// is piecewise linear with a moderate number of knots whose order can be decided.
-func (g *Graph) Line(n, quantity *Node) (Line, bool) {
+// Pieces returns how many linear pieces n has as a function of the quantity. It returns 0
+// unless they are moderate in number, and the order of their knots can be decided.
+func (g *Graph) Pieces(n, quantity *Node) int { return len(g.line(n, quantity)) }
+
+// Line returns a node that has [Graph.Pieces] as a function of the quantity, valid on that
+// quantity's range.
+func (g *Graph) Line(n, quantity *Node) Line {
 	l := g.line(n, quantity)
-	if l == nil {
-		return Line{}, false
-	}
 	// Hinges point outward from a flat piece. Where there is none, two hinges back to
 	// back stand for the linear part, and pass an input of either sign.
 	pivot := 0
 	for i, p := range l {
 		if p.slope.IsZero() {
-			return l.hinges(i, p.offset), true
+			return l.hinges(i, p.offset)
 		}
 		if p.to.Value().Mag() < l[pivot].to.Value().Mag() {
 			pivot = i
@@ -42,7 +43,7 @@ func (g *Graph) Line(n, quantity *Node) (Line, bool) {
 	knot := l[pivot].to
 	flat := piece{from: knot, to: knot, offset: l[pivot].at(knot)}
 	l = append(append(l[:pivot+1:pivot+1], flat), l[pivot+1:]...)
-	return l.hinges(pivot+1, flat.offset), true
+	return l.hinges(pivot+1, flat.offset)
 }
 
 // hinges writes l in hinges that point away from a flat piece of the given value.

@@ -4,7 +4,6 @@ import (
 	"math/big"
 
 	"github.com/relu2onnx/relu2onnx/formula"
-	"github.com/relu2onnx/relu2onnx/interval"
 )
 
 // function applies op to parameters and to an argument that is not constant.
@@ -147,22 +146,4 @@ func (g *Graph) constantPower(base Form, p Scalar) Form {
 		}
 	}
 	return power
-}
-
-// NearPower returns a form for a [Power] node, and a bound on their distance, which
-// is about the tolerance.
-//
-// It raises the base to at least d <= 1, so that its logarithm exists. That changes
-// the power only where both values lie in [0, d^y], and d^y <= d^least for y >= least > 0.
-func (g *Graph) NearPower(n *Node, tolerance float64) (Form, float64) {
-	base, exponent := n.Args[0].flat(), n.Args[1].flat()
-	least := interval.Point(g.Range(exponent).Lo)
-	if least.Lo <= 0 && !base.isConstant() {
-		return g.expLog(base, exponent), 0
-	}
-	d := max(interval.Pow(interval.Point(min(tolerance, 1)), interval.Point(1).Div(least)).Lo, 0x1p-1000)
-	if base = g.max(base, Form{Bias: Float(d)}); base.isConstant() {
-		return Form{}, g.Range(n.Form()).Mag()
-	}
-	return g.expLog(base, exponent), interval.Pow(interval.Point(d), least).Hi
 }

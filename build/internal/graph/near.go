@@ -1,0 +1,56 @@
+package graph
+
+import (
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Near returns a form in simpler operations for a [Power] node or a Weierstrass function,
+// and a bound on their distance, which aims at the tolerance.
+func (g *Graph) Near(n *Node, tolerance float64) (Form, float64) {
+	if n.Kind == Power {
+		return g.nearPower(n, tolerance)
+	}
+	return g.nearWeierstrass(n, tolerance)
+}
+
+// nearPower adds some d <= 1 to the base x, so that its logarithm exists. For exponents y in
+// [least, most], with least > 0, and for x + d <= top, with top >= 1,
+//
+//	y <= 1:  (x + d)^y - x^y <= d^y <= d^least                    as the power is concave
+//	y >= 1:  (x + d)^y - x^y <= y (x + d)^(y-1) d <= most top^most d
+func (g *Graph) nearPower(n *Node, tolerance float64) (Form, float64) {
+	base, exponent := n.Args[0].flat(), n.Args[1].flat()
+	y := g.Range(exponent)
+	switch {
+	case base.isConstant():
+		return Form{}, g.Range(n.Form()).Mag()
+	case y.Lo <= 0:
+		return g.expLog(base, exponent), 0
+	}
+	least, most, top := interval.Point(y.Lo), interval.Point(y.Hi), g.Range(base).Relu().Shift(1)
+	slope := interval.Pow(top, most).Mul(most).Hi
+	d := interval.Pow(interval.Point(min(tolerance, 1)), interval.Point(1).Div(least)).Lo
+	d = max(min(d, tolerance/slope), 0x1p-1000)
+	if base = g.max(base, Form{}); base.isConstant() {
+		return Form{}, 0 // the base is 0 throughout
+	}
+	return g.expLog(base.Add(Form{Bias: Float(d)}), exponent), max(interval.Pow(interval.Point(d), least).Hi, interval.MulUp(slope, d))
+}
+
+// nearWeierstrass keeps the first terms of the sum of p^j cos(a^j pi x). Those from the
+// k-th on add up to at most p^k/(1-p).
+func (g *Graph) nearWeierstrass(n *Node, tolerance float64) (Form, float64) {
+	const mostTerms = 256
+	p, a := n.Parameters[0], n.Parameters[1]
+	amplitude, frequency := one, opaque("pi()", formula.Apply(formula.OpPi), interval.Pi())
+	var sum Form
+	for k := 0; ; k++ {
+		tail := amplitude.Value().Div(p.Value().Neg().Shift(1)).Mag()
+		if tail <= tolerance || k == mostTerms || frequency.IsZero() || frequency.Value().Mag() > 0x1p60 {
+			return sum, tail
+		}
+		sum = sum.Add(g.function(formula.OpCos, n.Args[0].flat().Times(frequency)).Times(amplitude))
+		amplitude, frequency = amplitude.mul(p), frequency.mul(a)
+	}
+}
