@@ -113,8 +113,8 @@ func Design(ctx context.Context, f *formula.Expr, x interval.Interval, options O
 		return s.best, nil
 	}
 	failure := &UnreachableError{Tolerance: options.Tolerance, Best: s.leastTotal, Limited: s.limited && math.IsInf(s.leastTotal, 0)}
-	if !s.limited && !s.overflowed {
-		failure.Best = min(failure.Best, max(64*floor, 4*s.Tolerance))
+	if !s.limited && !s.overflowed && math.IsInf(s.leastTotal, 0) { // no table was worth wiring
+		failure.Best = max(64*floor, 4*s.Tolerance)
 	}
 	return nil, failure
 }

@@ -66,13 +66,16 @@ func underneath(run []cell, touchLeft, touchRight bool) []curve.Point {
 	return []curve.Point{low, right}
 }
 
-// plusAbs returns base + |w| in one more layer, as (base + w) + 2 relu(-w) or its mirror
-// image. Whatever disturbs base or w passes through with a slope of 1.
-func plusAbs(c *block.Circuit, base, w block.Signal) block.Signal {
-	sum := base.Add(w) // has the errors of both
-	lemma := block.Lemma{Range: base.Range().Add(w.Range().Abs()), Error: sum.Error(), Lipschitz: []float64{1, 1}}
+// flip returns base - y + 2 relu(y - cut), in one more layer. Where cut is 0 that is base + |y|,
+// and where cut >= y it is base - y. Its slopes are 1 in base and y, and 2 in cut.
+func flip(c *block.Circuit, base, y, cut block.Signal) block.Signal {
+	lemma := block.Lemma{
+		Range:     base.Range().Add(y.Range().Abs().Hull(y.Range().Neg())).Add(cut.Range().Neg().Relu().Scale(2)),
+		Error:     block.Sum(base, y, cut.Scale(2)).Error(),
+		Lipschitz: []float64{1, 1, 2},
+	}
 	return block.Apply(lemma, func(in ...block.Signal) block.Signal {
-		base, w := c.Store(in[0]), in[1]
-		return c.Store(base.Add(w)).Add(c.Relu(w.Neg()).Scale(2))
-	}, base, w)
+		base, y, cut := c.Store(in[0]), in[1], in[2]
+		return c.Store(base.Sub(y)).Add(c.Relu(y.Sub(cut)).Scale(2))
+	}, base, y, cut)
 }

@@ -15,9 +15,23 @@ import (
 type march struct {
 	sketch *curve.Sketch
 	x      interval.Interval
-	knots  network.Type // holds the knots between the ends
+	knots  grid
 	shape  shape
 	band   float64
+}
+
+// grid is the set of points whose distance from an origin a type holds.
+type grid struct {
+	origin float64
+	t      network.Type
+}
+
+// near returns the point nearest x that lies above floor, leaving the grid if it must.
+func (g grid) near(x, floor float64) float64 {
+	if y := g.origin + g.t.Round(x-g.origin); y > floor && math.Abs(y-x) < (x-floor)/8 {
+		return y
+	}
+	return max(x, math.Nextafter(floor, math.Inf(1)))
 }
 
 // run returns the cells, and their number with the last one counted by the part of its
@@ -46,11 +60,9 @@ func (m march) longest(before *cell, lo, guess float64) (best cell) {
 	good, bad := lo, math.Inf(1)
 	found, goodMiss, badMiss := false, 0.0, 0.0
 	for length, step := guess, precision; ; step = min(4*step, 3) {
-		hi := min(max(m.knots.Round(lo+length), m.knots.Next(m.knots.RoundDown(good), math.Inf(1))), m.x.Hi)
+		hi := min(m.knots.near(lo+length, good), m.x.Hi)
 		if kinks := m.sketch.Kinks(good, bad); found && len(kinks) > 0 && !math.IsInf(bad, 0) {
-			if kink := m.knots.Round(kinks[len(kinks)/2]); good < kink && kink < bad {
-				hi = min(kink, m.x.Hi)
-			}
+			hi = kinks[len(kinks)/2]
 		}
 		if hi >= bad {
 			if !found {

@@ -95,7 +95,7 @@ func (m mirror) fold(ctx context.Context, tolerance float64) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	v := view{f: m.f, sketch: m.sketch, x: m.long, defect: defect, layers: 1, overhead: 6}
+	v := view{f: m.f, sketch: m.sketch, x: m.long, origin: m.centre, defect: defect, layers: 1, overhead: 6}
 	if m.odd {
 		return m.foldOdd(ctx, v, slack)
 	}
@@ -111,9 +111,9 @@ func (m mirror) fold(ctx context.Context, tolerance float64) (view, error) {
 }
 
 // foldOdd restores the sign that folding loses. Let g = s (f(u) - level) for a sign s, and
-// t = p + n. If 0 <= g + a t <= b t, then
+// y = g + a t with t = p + n. If 0 <= y <= b t, then
 //
-//	|g + a t - b n| - b n - a (p - n)
+//	2 relu(y - b n) - y + a (n - p)
 //
 // is g where n = 0 and -g where p = 0. Where an inequality fails by v, that is off by 2v.
 func (m mirror) foldOdd(ctx context.Context, v view, slack float64) (view, error) {
@@ -137,9 +137,8 @@ func (m mirror) foldOdd(ctx context.Context, v view, slack float64) (view, error
 	v.unfold = func(inner wiring) wiring {
 		return func(c *block.Circuit, z, base block.Signal) block.Signal {
 			u, p, n := m.reflect(c, z)
-			inside := block.Sum(p.Scale(a), n.Scale(a), n.Scale(-b)).Scale(s).Shift(-m.level)
-			outside := block.Sum(p.Scale(-a), n.Scale(a), n.Scale(-b)).Shift(s * m.level)
-			y := plusAbs(c, c.Accumulate(base.Scale(s), outside), inner(c, u, inside)).Scale(s)
+			raised := inner(c, u, p.Add(n).Scale(s*a).Shift(-m.level)).Scale(s)
+			y := flip(c, c.Accumulate(base.Shift(m.level).Scale(s), n.Sub(p).Scale(a)), raised, n.Scale(b)).Scale(s)
 			return y.Retarget(interval.AddUp(y.Error(), defect))
 		}
 	}

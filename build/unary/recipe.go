@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/relu2onnx/relu2onnx/network"
 )
 
 // recipe says how to fit and wire a table.
@@ -72,14 +70,6 @@ func (s *search) degrees(v *view) []int {
 // budget returns the part of the tolerance that the fit and the squares share.
 func (s *search) budget(r recipe) float64 { return s.Tolerance - r.noise - r.view.defect }
 
-// knotType returns the circuit's type if it resolves the view well, so that knots need no rounding.
-func (s *search) knotType(v *view) network.Type {
-	if v.layers > 0 || !s.Type.Holds(v.x.Lo) || !s.Type.Holds(v.x.Hi) || v.x.Mag()*s.Type.Roundoff() > v.x.Width()*0x1p-14 {
-		return network.Float64
-	}
-	return s.Type
-}
-
 // fit returns the recipe's skeleton and its count of cells, or nil if its knots alone would
 // cost more than the bound.
 func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
@@ -88,7 +78,7 @@ func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
 	resolved := math.FMA(64/s.Type.Roundoff(), s.Tolerance/s.values.Width(), 64)
 	most := min(math.FMA(bound, 1.05/s.knotCost(r.shape.degree), 2), resolved)
 	band := s.budget(r) * (1 - r.share) * (1 - proofSlack)
-	cells, count := march{r.view.sketch, r.view.x, s.knotType(r.view), r.shape, band}.run(s.ctx, int(min(most, MaxKnots)))
+	cells, count := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, band}.run(s.ctx, int(min(most, MaxKnots)))
 	if cells == nil {
 		s.limited = s.limited || most > MaxKnots
 		return nil, count
@@ -99,7 +89,7 @@ func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
 // wire returns the plan for a fit that lies within miss of the view's function.
 func (s *search) wire(r recipe, fit *skeleton, miss float64) *Plan {
 	goal, _ := r.view.goal(s.Goal)
-	return s.measure(r.view, fit.wiring(r.table, s.budget(r)-miss, goal), miss, fit.describe(r.shape.degree))
+	return s.measure(r.view, fit.wiring(r.table, s.budget(r)-miss, goal, r.view.gated), miss, fit.describe(r.shape.degree))
 }
 
 // draft carries out a recipe. Rounding is known only afterwards, so where it is large the
@@ -110,13 +100,14 @@ func (s *search) draft(r recipe, bound float64) (draft, bool) {
 		if fit == nil {
 			break
 		}
+		fit.snap(r.table, s.Type)
 		miss := s.budget(r) * (1 - r.share)
 		plan := s.wire(r, fit, miss)
-		if plan != nil && plan.Noise > max(r.noise, s.Tolerance/4) && !r.table.tree {
-			tree := r
-			tree.table.tree = true
-			if other := s.wire(tree, fit, miss); other != nil && other.Noise < plan.Noise-float64(s.Tolerance/8) {
-				r, plan = tree, other
+		if plan != nil && plan.Noise > max(r.noise, s.Tolerance/4) && !r.table.careful {
+			careful := r
+			careful.table.careful = true
+			if other := s.wire(careful, fit, miss); other != nil && other.Noise < plan.Noise-float64(s.Tolerance/8) {
+				r, plan = careful, other
 			}
 		}
 		if plan == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/curve"
 	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
 )
 
 // noiseMargin allows for a plan's rounding to grow a little when it is fitted again.
@@ -55,7 +56,8 @@ func (s *search) measure(v *view, w wiring, miss float64, method string) *Plan {
 	}
 	p.wiring = v.unfold(func(c *block.Circuit, z, base block.Signal) block.Signal {
 		y := w(c, z, base)
-		return y.Retarget(interval.AddUp(y.Error(), miss))
+		y = y.Retarget(interval.AddUp(y.Error(), miss))
+		return y.Narrow(base.Range().Add(s.values).Widen(y.Error()))
 	})
 	// Further terms of the input count as weights, and are 0.
 	const mostTerms = 64
@@ -118,14 +120,14 @@ func (s *search) tryConstant(v *view) bool {
 func (s *search) tryRough(v *view) error {
 	goal, _ := v.goal(s.Goal)
 	band := (s.Tolerance - v.defect) * (15.0 / 16)
-	line, err := curve.FitLine(s.ctx, v.f, v.x, curve.LineOptions{Tolerance: band, MaxKnots: MaxKnots, Knots: s.knotType(v)})
+	line, err := curve.FitLine(s.ctx, v.f, v.x, curve.LineOptions{Tolerance: band, MaxKnots: MaxKnots, Knots: network.Float64})
 	if errors.Is(err, curve.ErrTooManyKnots) {
 		s.limited = true
 		return nil
 	}
 	if err == nil {
 		fit := &skeleton{line: line}
-		s.accept(s.measure(v, fit.wiring(table{}, 0, goal), line.Error, fit.describe(1)))
+		s.accept(s.measure(v, fit.wiring(table{}, 0, goal, false), line.Error, fit.describe(1)))
 	}
 	return err
 }

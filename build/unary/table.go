@@ -22,7 +22,10 @@ const (
 // table is the arrangement of the one row of hinges that all the lines of a skeleton read.
 type table struct {
 	pivot pivot
-	tree  bool // the hinges are summed in groups first, which rounds less
+
+	// careful spends a few neurons to round less: hinges are summed in groups first, and
+	// large values are kept out of long sums.
+	careful bool
 
 	group  int  // the number of hinges that are summed at a time
 	serial bool // each group has a layer of its own
@@ -37,64 +40,106 @@ func (t *table) arrange(hinges, lines, width int) (layers int) {
 	case t.serial:
 		t.group = max(width-lines-1, 1)
 		return (hinges + t.group - 1) / t.group
-	case t.tree:
+	case t.careful:
 		t.group = 1 + int(math.Sqrt(float64(hinges)))
 		return 2
 	}
 	return 1
 }
 
-// wire returns the value at z of each line of the skeleton. The ideal z lies between their ends.
-func (t table) wire(c *block.Circuit, z block.Signal, s *skeleton) map[*skeleton]block.Signal {
-	knots, parts := s.knots(), s.parts()
-	centre := 0
+// centre returns the index of the pivot.
+func (t table) centre(knots []float64) int {
 	switch t.pivot {
-	case middleKnot:
-		centre, _ = slices.BinarySearch(knots, interval.Interval{Lo: knots[0], Hi: knots[len(knots)-1]}.Mid())
+	case firstKnot:
+		return 0
 	case lastKnot:
-		centre = len(knots) - 1
+		return len(knots) - 1
 	}
-	// There is one hinge for each cell, at its end nearer the pivot.
-	var hinges []block.Hinge
-	for i := range len(knots) - 1 {
-		if i < centre {
-			hinges = append(hinges, block.Hinge{Knot: knots[i+1], Left: true})
-		} else {
-			hinges = append(hinges, block.Hinge{Knot: knots[i]})
-		}
+	middle := interval.Interval{Lo: knots[0], Hi: knots[len(knots)-1]}.Mid()
+	i, _ := slices.BinarySearch(knots, middle)
+	if i > 0 && middle-knots[i-1] < knots[i]-middle {
+		i--
 	}
-	sums := make([][]block.Signal, len(parts))
-	for k, part := range parts {
-		sums[k] = []block.Signal{block.Constant(lineAt(part.line, knots[centre]))}
-		if len(hinges) == 1 {
-			sums[k] = append(sums[k], z.Shift(-knots[centre]).Times(part.line.Slope(0)))
-		}
-	}
-	for first := 0; len(hinges) > 1 && first < len(hinges); {
-		group := hinges[first:min(first+t.group, len(hinges))]
-		row := c.Hinges(z, group...)
-		for k, part := range parts {
-			sum := row.CombineEnclosed(bends(part.line, knots, centre, first, len(group))...)
-			if len(group) < len(hinges) && !t.serial {
-				sum = c.Store(sum)
-			}
-			sums[k] = append(sums[k], sum)
-		}
-		if first += len(group); t.serial { // z - knots[0] is never negative
-			z = c.Relu(z.Shift(-knots[0])).Shift(knots[0])
-		}
-	}
+	return i
+}
+
+// wire returns the value at z of each line of the skeleton. The ideal z lies between their ends.
+//
+// A line is a block of its own, so that what disturbs z passes through the line's slope and not
+// through those of its groups. Past its ends it goes straight on or turns level. All the blocks
+// see the same z, so they can share their hinges.
+func (t table) wire(c *block.Circuit, z block.Signal, s *skeleton) map[*skeleton]block.Signal {
+	knots := s.knots()
+	centre := t.centre(knots)
+	var groups []group
 	lines := map[*skeleton]block.Signal{}
-	for k, part := range parts {
-		lines[part] = c.Accumulate(sums[k]...).Narrow(span(part.line))
+	for _, part := range s.parts() {
+		values, steepest := extremes(part.line)
+		lines[part] = block.Apply(block.Lemma{Range: values, Lipschitz: []float64{steepest}}, func(in ...block.Signal) block.Signal {
+			sums := []block.Signal{block.Constant(lineAt(part.line, knots[centre]))}
+			if len(knots) == 2 {
+				return sums[0].Add(in[0].Shift(-knots[centre]).Times(part.line.Slope(0)))
+			}
+			if groups == nil {
+				groups = t.hinges(c, in[0], knots, centre)
+			}
+			for _, g := range groups {
+				sum := g.CombineEnclosed(bends(part.line, knots, centre, g.first, g.end)...)
+				if t.careful && !t.serial {
+					sum = c.Store(sum)
+				}
+				sums = append(sums, sum)
+			}
+			if t.serial {
+				return c.Accumulate(sums...)
+			}
+			return block.Sum(sums...)
+		}, z)
 	}
 	return lines
 }
 
-// bends returns the weights of count hinges, from that of the given cell on: what each adds
-// to the outward slope of the line.
-func bends(line curve.Line, knots []float64, centre, first, count int) []interval.Interval {
-	weights := make([]interval.Interval, count)
+// group holds the hinges of the cells from first to before end.
+type group struct {
+	*block.Hinges
+	first, end int
+}
+
+// hinges adds one for each cell, at its end nearer the pivot.
+func (t table) hinges(c *block.Circuit, z block.Signal, knots []float64, centre int) []group {
+	var groups []group
+	least := z.Range().Lo
+	for first, cells := 0, len(knots)-1; first < cells; {
+		end := t.groupEnd(first, centre, cells)
+		var hinges []block.Hinge
+		for i := first; i < end; i++ {
+			if i < centre {
+				hinges = append(hinges, block.Hinge{Knot: knots[i+1], Left: true})
+			} else {
+				hinges = append(hinges, block.Hinge{Knot: knots[i]})
+			}
+		}
+		groups, first = append(groups, group{c.Hinges(z, hinges...), first, end}), end
+		if t.serial { // a copy of z takes the next group a layer on
+			z = c.Relu(z.Shift(-least)).Shift(least)
+		}
+	}
+	return groups
+}
+
+// groupEnd returns where the group of hinges that starts at first ends. The two at the pivot
+// carry whole slopes and not just bends, so a careful table keeps them out of the small sums.
+func (t table) groupEnd(first, centre, cells int) int {
+	end := min(first+t.group, cells)
+	if t.careful && !t.serial && first <= centre {
+		return min(end, max(centre-1, first+1))
+	}
+	return end
+}
+
+// bends returns the weights of the hinges of some cells: what each adds to the line's outward slope.
+func bends(line curve.Line, knots []float64, centre, first, end int) []interval.Interval {
+	weights := make([]interval.Interval, end-first)
 	for j := range weights {
 		i, inward := first+j, first+j-1
 		if i < centre {
@@ -113,11 +158,11 @@ func bends(line curve.Line, knots []float64, centre, first, count int) []interva
 	return weights
 }
 
-// span returns the range of a line between its ends.
-func span(line curve.Line) interval.Interval {
-	values := interval.Point(line.Points[0].Y)
-	for _, p := range line.Points {
-		values = values.Hull(interval.Point(p.Y))
+// extremes returns the range of a line between its ends, and a bound on its slopes.
+func extremes(line curve.Line) (values interval.Interval, steepest float64) {
+	values = interval.Point(line.Points[0].Y)
+	for i, p := range line.Points[1:] {
+		values, steepest = values.Hull(interval.Point(p.Y)), max(steepest, line.Slope(i).Mag())
 	}
-	return values
+	return values, steepest
 }

@@ -14,6 +14,7 @@ type view struct {
 	f      interval.Func
 	sketch *curve.Sketch
 	x      interval.Interval
+	origin float64 // where the folded argument's neurons add up to 0
 
 	// unfold turns a wiring for f on x into one for the given problem, whose error is
 	// larger by at most defect.

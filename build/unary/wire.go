@@ -10,7 +10,7 @@ import (
 type wiring func(c *block.Circuit, z, base block.Signal) block.Signal
 
 // wiring returns the skeleton's, whose squares together err by at most the tolerance.
-func (s *skeleton) wiring(t table, tolerance float64, goal square.Goal) wiring {
+func (s *skeleton) wiring(t table, tolerance float64, goal square.Goal, flipped bool) wiring {
 	hinges := len(s.knots()) - 1
 	layers := t.arrange(hinges, len(s.parts()), goal.MaxWidth)
 	return func(c *block.Circuit, z, base block.Signal) block.Signal {
@@ -18,14 +18,18 @@ func (s *skeleton) wiring(t table, tolerance float64, goal square.Goal) wiring {
 		if (z.Terms()-1)*hinges > z.Terms()+1+goal.Carried && !goal.Relus && (goal.MaxDepth == 0 || spare > 2*s.nesting()) {
 			z, spare = c.Store(z), spare-1
 		}
-		w := wirer{c, t.wire(c, z, s), goal}
+		w := wirer{c, t.wire(c, z, s), goal, t.careful}
 		if s.gated != nil {
 			spare--
 		}
 		if goal.MaxDepth > 0 {
 			w.goal.MaxDepth = max(spare/max(s.nesting(), 1), 1)
 		}
-		return w.wire(s, base, tolerance)
+		y := w.wire(s, base, tolerance)
+		if flipped {
+			y = w.gather(y)
+		}
+		return y
 	}
 }
 
@@ -54,6 +58,15 @@ type wirer struct {
 	circuit *block.Circuit
 	lines   map[*skeleton]block.Signal
 	goal    square.Goal
+	careful bool // rounding matters
+}
+
+// gather prepares a signal for [flip], which reads it twice.
+func (w wirer) gather(y block.Signal) block.Signal {
+	if w.careful || y.Terms() > 3+w.goal.Carried && !w.goal.Relus && w.goal.MaxDepth == 0 {
+		return w.circuit.Store(y)
+	}
+	return y
 }
 
 // beside returns the wirer for what runs while so many more neurons of each layer are taken.
@@ -69,13 +82,26 @@ func beside(goal square.Goal, neurons int) square.Goal {
 	return goal
 }
 
-// wire returns base plus the skeleton. Each square costs about the same for a factor of
-// accuracy, so they get equal parts of the tolerance, and what one leaves passes on.
+// wire returns base plus the skeleton.
 func (w wirer) wire(s *skeleton, base block.Signal, tolerance float64) block.Signal {
+	if w.careful && (base.Terms() > 0 || s.squares != nil && w.lines[s].Terms() > 0) {
+		// Copies are exact, so whatever is large waits for the last row.
+		rest := w.beside(1)
+		if base.Terms() > 0 {
+			return w.circuit.Store(base).Add(rest.wire(s, block.Signal{}, tolerance))
+		}
+		return w.circuit.Store(w.lines[s]).Add(w.circuit.Store(rest.addSquares(s, block.Signal{}, tolerance))).Add(base)
+	}
 	sum := w.circuit.Accumulate(base, w.lines[s])
 	if s.gated != nil {
-		return plusAbs(w.circuit, sum, w.beside(1).wire(s.gated, block.Signal{}, tolerance))
+		return flip(w.circuit, sum, w.gather(w.beside(1).wire(s.gated, block.Signal{}, tolerance)), block.Signal{})
 	}
+	return w.addSquares(s, sum, tolerance)
+}
+
+// addSquares returns sum plus the skeleton's squares. Each costs about the same for a factor of
+// accuracy, so they get equal parts of the tolerance, and what one leaves passes on.
+func (w wirer) addSquares(s *skeleton, sum block.Signal, tolerance float64) block.Signal {
 	if len(s.squares) > 1 && w.goal.MaxWidth > 0 {
 		w.goal.MaxWidth = max(w.goal.MaxWidth/2, 1) + 1
 	}
