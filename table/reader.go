@@ -139,7 +139,7 @@ func (r *Reader[T]) Read(values []T) (int, error) {
 // firstOutside looks at every stride-th value, and returns len(values) if all are inside.
 func (l limit[T]) firstOutside(values []T, first, stride int) int {
 	for i := uint(first); i < uint(len(values)); i += uint(stride) {
-		if v := values[i]; !(l.lo <= v && v <= l.hi) {
+		if inside := l.lo <= values[i] && values[i] <= l.hi; !inside {
 			return int(i)
 		}
 	}

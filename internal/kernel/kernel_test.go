@@ -31,7 +31,7 @@ func define[T Float](layers []Layer, x []T) []T {
 		for row := range y {
 			y[row] = T(l.Bias[row])
 			for i := l.Start[row]; i < l.Start[row+1]; i++ {
-				y[row] = fused(T(l.Weights[i]), x[l.Columns[i]], y[row])
+				y[row] = fused(T(l.Weights[i]), x[l.column(i)], y[row])
 			}
 			if y[row] == 0 || y[row] < 0 && k < len(layers)-1 {
 				y[row] = 0
@@ -68,6 +68,9 @@ func (r random[T]) layer(inputs, rows int, terms float64) Layer {
 			}
 		}
 		l.Start, l.Bias = append(l.Start, len(l.Columns)), append(l.Bias, r.pick(0, 0, r.NormFloat64()))
+	}
+	if len(l.Columns) == rows*inputs {
+		l.Columns = nil
 	}
 	return l
 }

@@ -31,7 +31,7 @@ func interpret[T Float](code []instruction[T], slots []T, lanes int) {
 		case opShift, opReflect, opScale:
 			// The product is exact or the bias is 0, so there is one rounding, fused or not.
 			for i, v := range x {
-				a[i] = in.bias + T(in.weight*v)
+				a[i] = in.bias + in.weight*v
 			}
 		case opAffine:
 			fill(a, in.bias)
@@ -40,7 +40,7 @@ func interpret[T Float](code []instruction[T], slots []T, lanes int) {
 			addScaled(a, in.weight, x)
 		case opAdd, opSubtract:
 			for i, v := range x {
-				a[i] += T(in.weight * v)
+				a[i] += in.weight * v
 			}
 		case opHinge:
 			for i, v := range x {
