@@ -13,11 +13,6 @@ func Verify(ctx context.Context, path string) (*verify.Report, error) {
 	return verify.File(ctx, path, verify.Options{})
 }
 
-// Load reads a file's network, and its claim if it has one, without checking that claim.
-func Load(path string) (*importer.Model, error) {
-	data, err := importer.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return importer.Decode(data)
-}
+// Load reads any model that [importer.Load] can, and its claim if it has one, without
+// checking that claim. The result has a network only if the file is a plain chain.
+func Load(path string) (*importer.Model, error) { return importer.Load(path, importer.Options{}) }

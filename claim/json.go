@@ -12,8 +12,11 @@ import (
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// MetadataKey is the key of the ONNX metadata entry that holds the claim's JSON.
+// MetadataKey is the key of the ONNX metadata entry, or .nnet comment, that holds the claim's JSON.
 const MetadataKey = "relu2onnx.claim"
+
+// TypeKey is the key of the .nnet comment that names the network's type, for which that format has no place.
+const TypeKey = "relu2onnx.dtype"
 
 // Version is the version of the JSON that this package writes, and the newest it reads.
 const Version = 1

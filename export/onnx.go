@@ -1,9 +1,7 @@
 package export
 
 import (
-	"encoding/binary"
-	"fmt"
-	"math"
+	"errors"
 	"strconv"
 
 	"google.golang.org/protobuf/proto"
@@ -21,7 +19,7 @@ const (
 	output    = "y"
 )
 
-// Size returns an upper bound on the length of n's file, apart from the text of
+// Size returns an upper bound on the length of n's ONNX file, apart from the text of
 // its claim. ONNX stores zeros too, so that can be far more than n takes in memory.
 func Size(n *network.Network) int64 {
 	// Names, shapes and lengths take at most this many bytes.
@@ -34,41 +32,50 @@ func Size(n *network.Network) int64 {
 	return int64(min(size, 1<<62))
 }
 
-// Marshal returns the ONNX file of n. If c is not nil, it must be a valid claim
-// that fits n, and the file carries it. A file too large for protobuf is refused
-// before any of it is built.
-func Marshal(n *network.Network, c *claim.Claim) ([]byte, error) {
-	model := &onnxpb.Model{
-		IrVersion:    proto.Int64(irVersion),
-		ProducerName: new(producer),
-		OpsetImport:  []*onnxpb.OperatorSet{{Domain: new(""), Version: proto.Int64(opset)}},
+// onnx returns the bytes that protobuf gives for the whole model. A message is its
+// fields one after another, so protobuf encodes those around the weights, and the
+// weights are written once, in place.
+func (f Format) onnx(n *network.Network, claimText []byte) ([]byte, error) {
+	nodes, initializers := f.layers(n)
+	start := &onnxpb.Model{IrVersion: proto.Int64(irVersion), ProducerName: new(producer)}
+	graphStart := &onnxpb.Graph{Node: nodes, Name: new(producer)}
+	graphEnd := &onnxpb.Graph{
+		Input:  []*onnxpb.ValueInfo{f.batchOf(input, n.Type(), n.Inputs())},
+		Output: []*onnxpb.ValueInfo{f.batchOf(output, n.Type(), n.Outputs())},
 	}
-	size := Size(n)
-	if c != nil {
-		text, err := c.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		if err := c.Fits(n); err != nil {
-			return nil, err
-		}
-		model.MetadataProps = []*onnxpb.Entry{{Key: new(claim.MetadataKey), Value: new(string(text))}}
-		size += int64(len(text))
+	end := &onnxpb.Model{OpsetImport: []*onnxpb.OperatorSet{{Domain: new(""), Version: proto.Int64(opset)}}}
+	if claimText != nil {
+		end.MetadataProps = []*onnxpb.Entry{{Key: new(claim.MetadataKey), Value: new(string(claimText))}}
 	}
-	if size > onnxpb.MaxSize {
-		return nil, fmt.Errorf("export: the file would take %.3g GB, beyond the 2 GB that ONNX allows: build a smaller network",
-			float64(size)/1e9)
+
+	tensorSize := func(w initializer) int { return proto.Size(w.header) + fieldSize(onnxpb.TensorRawData, w.size) }
+	graphSize := proto.Size(graphStart) + proto.Size(graphEnd)
+	for _, w := range initializers {
+		graphSize += fieldSize(onnxpb.GraphInitializer, tensorSize(w))
 	}
-	model.Graph = graph(n)
-	return proto.MarshalOptions{Deterministic: true}.Marshal(model)
+	file := make([]byte, 0, proto.Size(start)+fieldSize(onnxpb.ModelGraph, graphSize)+proto.Size(end))
+	var failure error
+	add := func(m proto.Message) {
+		var err error
+		file, err = proto.MarshalOptions{Deterministic: true}.MarshalAppend(file, m)
+		failure = errors.Join(failure, err)
+	}
+	add(start)
+	file = openField(file, onnxpb.ModelGraph, graphSize)
+	add(graphStart)
+	for _, w := range initializers {
+		file = openField(file, onnxpb.GraphInitializer, tensorSize(w))
+		add(w.header)
+		file = openField(file, onnxpb.TensorRawData, w.size)
+		file = file[:len(file)+w.size]
+		w.fill(file[len(file)-w.size:])
+	}
+	add(graphEnd)
+	add(end)
+	return file, failure
 }
 
-func graph(n *network.Network) *onnxpb.Graph {
-	g := &onnxpb.Graph{
-		Name:   new(producer),
-		Input:  []*onnxpb.ValueInfo{batchOf(input, n.Type(), n.Inputs())},
-		Output: []*onnxpb.ValueInfo{batchOf(output, n.Type(), n.Outputs())},
-	}
+func (f Format) layers(n *network.Network) (nodes []*onnxpb.Node, initializers []initializer) {
 	// Some consumers need the defaults written out, and some refuse any transA.
 	attributes := []*onnxpb.Attribute{
 		{Name: new("alpha"), Type: onnxpb.Attribute_FLOAT.Enum(), F: proto.Float32(1)},
@@ -78,69 +85,39 @@ func graph(n *network.Network) *onnxpb.Graph {
 	value := input
 	for k, l := range n.Layers() {
 		id := strconv.Itoa(k + 1)
-		weights, bias := tensors(n.Type(), l, id)
-		g.Initializer = append(g.Initializer, weights, bias)
-		gemm := node("Gemm", id, "z"+id, value, weights.GetName(), bias.GetName())
-		gemm.Attribute = attributes
-		g.Node = append(g.Node, gemm)
+		weights, bias, sum := "W"+id, "b"+id, "z"+id
+		initializers = append(initializers, matrixOf(weights, n.Type(), l, f.MatMul), biasOf(bias, n.Type(), l))
 		if k == n.Depth()-1 {
-			gemm.Output[0] = output
+			sum = output
+		}
+		if f.MatMul {
+			nodes = append(nodes, node("MatMul", id, "p"+id, value, weights), node("Add", id, sum, "p"+id, bias))
 		} else {
-			value = "h" + id
-			g.Node = append(g.Node, node("Relu", id, value, gemm.Output[0]))
+			nodes = append(nodes, node("Gemm", id, sum, value, weights, bias))
+			nodes[len(nodes)-1].Attribute = attributes
+		}
+		if value = "h" + id; sum != output {
+			nodes = append(nodes, node("Relu", id, value, sum))
 		}
 	}
-	return g
+	return nodes, initializers
 }
 
 func node(operator, id, result string, operands ...string) *onnxpb.Node {
 	return &onnxpb.Node{Name: new(operator + id), OpType: &operator, Input: operands, Output: []string{result}}
 }
 
-// batchOf declares a value of shape [N, width].
-func batchOf(name string, t network.Type, width int) *onnxpb.ValueInfo {
+// batchOf declares a value of shape [N, width] or [1, width].
+func (f Format) batchOf(name string, t network.Type, width int) *onnxpb.ValueInfo {
 	shape := &onnxpb.Shape{Dim: []*onnxpb.Dimension{
 		{Value: &onnxpb.Dimension_DimParam{DimParam: "N"}},
 		{Value: &onnxpb.Dimension_DimValue{DimValue: int64(width)}},
 	}}
+	if f.BatchOfOne {
+		shape.Dim[0].Value = &onnxpb.Dimension_DimValue{DimValue: 1}
+	}
 	return &onnxpb.ValueInfo{
 		Name: &name,
 		Type: &onnxpb.Type{TensorType: &onnxpb.TensorType{ElemType: dataType(t), Shape: shape}},
 	}
-}
-
-func tensors(t network.Type, l network.Layer, id string) (weights, bias *onnxpb.Tensor) {
-	weights, bias = zeros("W"+id, t, l.Outputs(), l.Inputs()), zeros("b"+id, t, l.Outputs())
-	for i := range l.Outputs() {
-		for j, w := range l.Terms(i) {
-			set(weights, i*l.Inputs()+j, w)
-		}
-		set(bias, i, l.Bias(i))
-	}
-	return weights, bias
-}
-
-func zeros(name string, t network.Type, dims ...int) *onnxpb.Tensor {
-	tensor, size := &onnxpb.Tensor{Name: &name, DataType: dataType(t)}, t.Bits()/8
-	for _, dim := range dims {
-		tensor.Dims = append(tensor.Dims, int64(dim))
-		size *= dim
-	}
-	tensor.RawData = make([]byte, size)
-	return tensor
-}
-
-func set(t *onnxpb.Tensor, index int, value float64) {
-	if t.GetDataType() == onnxpb.DataType_FLOAT {
-		binary.LittleEndian.PutUint32(t.RawData[4*index:], math.Float32bits(float32(value)))
-	} else {
-		binary.LittleEndian.PutUint64(t.RawData[8*index:], math.Float64bits(value))
-	}
-}
-
-func dataType(t network.Type) *onnxpb.DataType {
-	if t == network.Float32 {
-		return onnxpb.DataType_FLOAT.Enum()
-	}
-	return onnxpb.DataType_DOUBLE.Enum()
 }

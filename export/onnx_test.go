@@ -32,8 +32,12 @@ func absolute(t *testing.T, dtype network.Type) (*network.Network, *claim.Claim)
 }
 
 func marshal(t testing.TB, n *network.Network, c *claim.Claim) []byte {
+	return marshalAs(t, export.Format{}, n, c)
+}
+
+func marshalAs(t testing.TB, format export.Format, n *network.Network, c *claim.Claim) []byte {
 	t.Helper()
-	data, err := export.Marshal(n, c)
+	data, err := format.Marshal(n, c)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,22 +84,34 @@ func TestWeightsSurviveBitForBit(t *testing.T) {
 		}
 		for _, widths := range append(shapes, []int{200, 300, 1}, slices.Repeat([]int{2}, 10_001)) {
 			n := networktest.Random(t, dtype, draw, widths...)
-			data := marshal(t, n, nil)
-			if m := decode(t, data); !m.Network.Equal(n) || m.Claim != nil {
-				t.Errorf("%v, %+v: the network came back changed", dtype, n.Measures())
-			}
-			if size, estimate := int64(len(data)), export.Size(n); estimate < size || estimate > 3*size {
-				t.Errorf("%v, %+v: Size is %d for a file of %d bytes", dtype, n.Measures(), estimate, size)
+			for _, format := range []export.Format{{}, {MatMul: true, BatchOfOne: true}, {NNet: true}} {
+				data := marshalAs(t, format, n, nil)
+				if m := decode(t, data); !m.Network.Equal(n) || m.Claim != nil {
+					t.Errorf("%v, %+v, %+v: the network came back changed", dtype, format, n.Measures())
+				}
+				if size, estimate := int64(len(data)), export.Size(n); !format.NNet && (estimate < size || estimate > 3*size) {
+					t.Errorf("%v, %+v: Size is %d for a file of %d bytes", dtype, n.Measures(), estimate, size)
+				}
 			}
 		}
 	}
 }
 
 func TestClaimAndHeaderSurvive(t *testing.T) {
-	n, c := absolute(t, network.Float64)
-	want := &importer.Model{Network: n, Claim: c, Input: "x", Output: "y", Opset: 13, IRVersion: 7, Producer: "relu2onnx"}
-	if got := decode(t, marshal(t, n, c)); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
+	for format, want := range map[export.Format]string{
+		{}:                 "x [0 1] y 13 7 relu2onnx [Gemm Relu]",
+		{MatMul: true}:     "x [0 1] y 13 7 relu2onnx [MatMul Add Relu]",
+		{BatchOfOne: true}: "x [1 1] y 13 7 relu2onnx [Gemm Relu]",
+		{NNet: true}:       " []  0 0  []",
+	} {
+		for _, dtype := range networktest.Types {
+			n, c := absolute(t, dtype)
+			m := decode(t, marshalAs(t, format, n, c))
+			got := strings.TrimSuffix(fmt.Sprintln(m.Input, m.InputShape, m.Output, m.Opset, m.IRVersion, m.Producer, m.Operators), "\n")
+			if got != want || !m.Network.Equal(n) || !reflect.DeepEqual(m.Claim, c) {
+				t.Errorf("%+v: got %q and %+v, want %q and %+v", format, got, m.Claim, want, c)
+			}
+		}
 	}
 }
 
@@ -105,14 +121,14 @@ func TestOnnxruntimeAgrees(t *testing.T) {
 	var cases []pytest.Case
 	var want [][]float64
 	add := func(n *network.Network, c *claim.Claim) {
-		for _, batch := range []int{1, 33} {
-			x := networktest.Values(n.Type(), draw, batch*n.Inputs())
+		for _, format := range []export.Format{{}, {MatMul: true}, {BatchOfOne: true}} {
+			x := networktest.Values(n.Type(), draw, 33*n.Inputs())
 			y, err := n.Evaluate(x)
 			if err != nil {
 				t.Fatal(err)
 			}
-			name := fmt.Sprintf("%v %+v batch %d", n.Type(), n.Measures(), batch)
-			cases, want = append(cases, pytest.Case{Name: name, Model: marshal(t, n, c), Inputs: x}), append(want, y)
+			name := fmt.Sprintf("%v %+v %+v", n.Type(), n.Measures(), format)
+			cases, want = append(cases, pytest.Case{Name: name, Model: marshalAs(t, format, n, c), Inputs: x}), append(want, y)
 		}
 	}
 	for _, dtype := range networktest.Types {
@@ -145,6 +161,9 @@ func TestMarshalRefusesMoreThan2GB(t *testing.T) {
 		_, err := export.Marshal(n, nil)
 		wantError(t, err, "beyond the 2 GB")
 	}
+	wide := networktest.New(t, network.Float64, network.NewLayer(math.MaxInt, make([]network.Row, 16)...))
+	_, err := export.Format{NNet: true}.Marshal(wide, nil)
+	wantError(t, err, "over 2 GB")
 }
 
 func BenchmarkFile(b *testing.B) {

@@ -1,30 +1,35 @@
 package importer
 
-// spareElements is how many elements a file may call for beyond one for each of its bytes.
-const spareElements = 1 << 24
+import "fmt"
 
-// allowance counts down the tensor elements that a file may still call for.
-// Without it a small file could demand any amount of memory, by declaring a vast
-// shape or by using one matrix in many layers.
+// What a file may call for, in bytes of memory.
+const (
+	spareBytes   = 320 << 20
+	perFileByte  = 6
+	perElement   = 24
+	perWeight    = 8    // of a dense layer, each time it is used
+	perTerm      = 28   // of a sparse layer, with what it takes to gather them
+	perValue     = 48   // of the graph
+	perNode      = 400  // of the graph
+	perOperation = 1000 // of a formula, with its share of the compiled program
+)
+
+var errTooMuch = fmt.Errorf("the model expands to over %d MB more than %d times its size: cut it earlier, or export it with smaller shapes",
+	spareBytes>>20, perFileByte)
+
+// allowance counts down the memory that a file may still call for. Without it a
+// small file could demand any amount, and any time, by declaring a vast shape or
+// by using one matrix in many layers.
 type allowance int64
 
-func newAllowance(fileSize int) *allowance { return new(allowance(fileSize) + spareElements) }
-
-// take reports whether a tensor with these positive dimensions fits, and deducts it.
-func (a *allowance) take(dims ...int64) bool {
-	size, ok := product(dims, int64(*a))
-	*a -= allowance(size)
-	return ok
+func newAllowance(fileSize int) *allowance {
+	return new(spareBytes + perFileByte*allowance(fileSize))
 }
 
-// product multiplies dims if they are positive and the result is at most limit.
-func product(dims []int64, limit int64) (size int64, ok bool) {
-	size = 1
-	for _, dim := range dims {
-		if dim < 1 || dim > limit/size {
-			return 0, false
-		}
-		size *= dim
+// take deducts count items of the given size, or refuses the file.
+func (a *allowance) take(count, size int) {
+	if size > 0 && allowance(count) > *a/allowance(size) {
+		refuseIf(errTooMuch)
 	}
-	return size, true
+	*a -= allowance(count) * allowance(size)
 }

@@ -1,158 +1,180 @@
 package importer
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// chain is the part of a graph that has been read so far. ONNX lists each node
-// after those it reads, so a chain's nodes have only one possible order.
+// follows lists what may come before each step of a chain; "" is the graph's input.
+var follows = map[string][]string{
+	"Gemm":   {"", "Relu"},
+	"MatMul": {"", "Relu"},
+	"Add":    {"MatMul"},
+	"Relu":   {"Gemm", "MatMul", "Add"},
+}
+
+// A chain is the part of a traced graph that has been found to be a plain chain.
 type chain struct {
-	graph     *onnxpb.Graph
-	dataType  onnxpb.DataType
-	constants map[string]*onnxpb.Tensor
-	room      *allowance
-
-	layers   []dense
-	widths   map[string]int // of the input and of each result; the input's is 0 until a layer reads it
-	last     string         // the value that the next node must read
-	operator string         // the operator that gave it
+	*tracer
+	kind     onnxpb.DataType
+	layers   []network.Layer
+	last     string // the tensor that the next node must read
+	operator string // the latest that did any arithmetic
 }
 
-func (m *Model) readGraph(g *onnxpb.Graph, room *allowance) error {
-	constants, err := byName("initializer", g.Initializer, (*onnxpb.Tensor).GetName)
-	if err != nil {
-		return err
+// chain returns the traced graph as a network, or refuses. The tracer has worked out
+// the layers; what remains to see is that a runtime does nothing else with them.
+func (t *tracer) chain() *network.Network {
+	if len(t.inputs) != 1 || len(t.outputs) != 1 {
+		refuse("it has several inputs or outputs")
 	}
-	input, err := soleInput(g, constants)
-	if err != nil {
-		return err
+	c := &chain{tracer: t, last: t.inputs[0].GetName()}
+	c.kind = t.tensors[c.last].kind
+	if !types[c.kind].Valid() {
+		refuse("its input has the type %v", c.kind)
 	}
-	c := &chain{
-		graph: g, dataType: input.GetType().GetTensorType().GetElemType(), constants: constants, room: room,
-		widths: map[string]int{input.GetName(): 0}, last: input.GetName(),
-	}
-	if err := c.read(); err != nil {
-		return err
-	}
-	if err := c.checkDeclarations(); err != nil {
-		return err
-	}
-	m.Input, m.Output, m.Batch = input.GetName(), c.last, int(dimensions(input)[0].GetDimValue())
-	layers := make([]network.Layer, len(c.layers))
-	for i, d := range c.layers {
-		layers[i] = d.layer()
-	}
-	m.Network, err = network.New(types[c.dataType], layers...)
-	return err
-}
-
-func (c *chain) read() error {
-	for _, t := range c.graph.Initializer {
-		if err := checkTensor(t, c.dataType); err != nil {
-			return fmt.Errorf("initializer %s: %w", quote(t.GetName()), err)
+	named := map[string]bool{}
+	for i, node := range t.graph.Node {
+		if err := attempt(func() {
+			if _, needed := slices.BinarySearch(t.needed, i); !needed {
+				refuse("the output does not depend on it")
+			}
+			if named[node.GetName()] {
+				refuse("its name occurs twice")
+			}
+			named[node.GetName()] = node.GetName() != ""
+			c.extend(node)
+		}); err != nil {
+			refuse("%v: %w", nodeAt(t.graph, i), err)
 		}
 	}
-	for i, node := range c.graph.Node {
-		if err := c.extend(node); err != nil {
-			return nodeError(i, node, err)
-		}
+	if c.operator == "" || c.operator == "Relu" {
+		refuse("it does not end with a dense layer")
 	}
-	switch outputs := c.graph.Output; {
-	case c.operator == "Relu":
-		return errors.New("the graph ends with Relu: " + chainRule)
-	case len(outputs) != 1:
-		return fmt.Errorf("the graph has %d outputs, and a chain must have one", len(outputs))
-	case outputs[0].GetName() != c.last:
-		return fmt.Errorf("the output %s must be the last node's result, %s", quote(outputs[0].GetName()), quote(c.last))
-	}
-	return nil
+	c.checkInitializers()
+	c.checkDeclarations()
+	n, err := network.New(types[c.kind], c.layers...)
+	refuseIf(err)
+	return n
 }
 
-// extend adds a node that has passed checkSignature.
-func (c *chain) extend(node *onnxpb.Node) error {
-	operator, operands, result := node.GetOpType(), node.Input, node.Output[0]
-	if operator == "Add" && operands[1] == c.last {
-		operands = []string{operands[1], operands[0]}
+func (c *chain) extend(node *onnxpb.Node) {
+	operator, operands := node.GetOpType(), slices.Clone(node.Input)
+	if len(node.Output) != 1 {
+		refuse("it has %d outputs", len(node.Output))
+	}
+	result := c.tensors[node.Output[0]]
+	if operator == "Constant" && !isFloat(result.kind) && node.Attribute[0].T != nil {
+		return // the shape for a Reshape
+	}
+	onlyRenames := operator == "Identity" || operator == "Flatten" || operator == "Reshape"
+	if follows[operator] == nil && !onlyRenames {
+		refuse("a chain has no such operator")
+	}
+	if (operator == "Add" || operator == "MatMul") && operands[1] == c.last {
+		operands[0], operands[1] = operands[1], operands[0]
 	}
 	if operands[0] != c.last {
-		return c.wrongOperand(operands[0], "the chain's latest value "+quote(c.last))
+		refuse("it reads %s in place of the chain's latest value %s", quote(operands[0]), quote(c.last))
 	}
-	if !slices.Contains(operators[operator].follows, c.operator) {
-		return fmt.Errorf("it cannot be applied to %s: %s", quote(c.last), chainRule)
+	c.last = node.Output[0]
+	if onlyRenames {
+		return
 	}
-	if _, taken := c.widths[result]; taken || c.constants[result] != nil {
-		return fmt.Errorf("its result %s is already defined: names must be unique", quote(result))
+	if !slices.Contains(follows[operator], c.operator) {
+		refuse("it cannot follow %s", quote(operands[0]))
 	}
-	var err error
-	switch operator {
-	case "Gemm", "MatMul":
-		err = c.addLayer(node)
-	case "Add":
-		err = c.addBias(operands[1])
+	if c.operator = operator; operator != "Relu" {
+		c.addLayer(node, operands[1:], result)
 	}
-	if err != nil {
-		return err
-	}
-	_, c.widths[result] = c.layers[len(c.layers)-1].shape()
-	c.last, c.operator = result, operator
-	return nil
 }
 
-func (c *chain) addLayer(node *onnxpb.Node) error {
-	hasBias := len(node.Input) == 3 && node.Input[2] != ""
-	transposed, err := readAttributes(node, hasBias)
-	if err != nil {
-		return err
+func (c *chain) addLayer(node *onnxpb.Node, weights []string, result *tensor) {
+	weights = slices.DeleteFunc(weights, func(name string) bool { return name == "" })
+	for _, name := range weights {
+		if c.initializers[name] == nil {
+			refuse("it reads %s in place of an initializer", quote(name))
+		}
 	}
-	name := node.Input[1]
-	d := dense{matrix: c.constants[name], transposed: transposed}
-	switch {
-	case d.matrix == nil:
-		return c.wrongOperand(name, "an initializer")
-	case len(d.matrix.Dims) != 2:
-		return fmt.Errorf("the weights %s have the shape %v, and must be a matrix", quote(name), d.matrix.Dims)
-	case !c.room.take(d.matrix.Dims...):
-		return fmt.Errorf("shared matrices expand to over %d weights more than the file holds: store each layer's own", spareElements)
+	// Factors are not folded into the weights even where that is exact: a runtime would
+	// still apply them, with a rounding or an underflow that the network does not show.
+	for _, a := range node.Attribute {
+		if name := a.GetName(); (name == "alpha" || name == "beta" && len(weights) == 2) && a.GetF() != 1 {
+			refuse("%s is %v", name, a.GetF())
+		} else if name == "transA" && a.GetI() != 0 {
+			refuse("it transposes its input")
+		}
 	}
-	inputs, _ := d.shape()
-	if len(c.layers) > 0 && inputs != c.widths[c.last] {
-		return fmt.Errorf("the weights %s of shape %v read %d values, but %s has %d",
-			quote(name), d.matrix.Dims, inputs, quote(c.last), c.widths[c.last])
+	if result.product == nil {
+		refuse("it is no matrix applied to one vector")
 	}
-	c.widths[c.last] = inputs
-	c.layers = append(c.layers, d)
-	if hasBias {
-		return c.addBias(node.Input[2])
+	if c.operator == "Add" {
+		c.layers = c.layers[:len(c.layers)-1]
+	} else {
+		weights = weights[1:]
 	}
-	return nil
+	c.layers = append(c.layers, result.product.layer)
+	for _, bias := range weights {
+		if s, n := c.tensors[bias].shape, result.shape.size(); !slices.Equal(s, shape{n}) && !slices.Equal(s, shape{1, n}) {
+			refuse("the bias %s has the shape %v in place of [%d]", quote(bias), s, n)
+		}
+	}
 }
 
-func (c *chain) addBias(name string) error {
-	d := &c.layers[len(c.layers)-1]
-	if d.bias = c.constants[name]; d.bias == nil {
-		return c.wrongOperand(name, "an initializer")
+// checkInitializers covers the unused ones too, since other decoders read them all.
+func (c *chain) checkInitializers() {
+	for _, stored := range c.graph.Initializer {
+		name := stored.GetName()
+		if stored.GetDataLocation() != onnxpb.Tensor_DEFAULT {
+			refuse("the initializer %s is external data", quote(name))
+		}
+		if x := c.lookUp(name); x.kind != c.kind && x.kind != onnxpb.DataType_INT64 {
+			refuse("the initializer %s is %v but the input is %v", quote(name), x.kind, c.kind)
+		}
 	}
-	_, outputs := d.shape()
-	if n := int64(outputs); !slices.Equal(d.bias.Dims, []int64{n}) && !slices.Equal(d.bias.Dims, []int64{1, n}) {
-		return fmt.Errorf("the bias %s has the shape %v, and must have [%d] or [1 %[3]d]", quote(name), d.bias.Dims, n)
-	}
-	return nil
 }
 
-// wrongOperand explains why a node cannot read the named value.
-func (c *chain) wrongOperand(name, want string) error {
-	reason := "nothing defines it"
-	if _, earlier := c.widths[name]; earlier {
-		reason = "branches and skip connections are not supported"
-	} else if c.constants[name] != nil {
-		reason = "the weights must be the second operand"
-	} else if slices.ContainsFunc(c.graph.Node, func(n *onnxpb.Node) bool { return n.Output[0] == name }) {
-		reason = "the graph is cyclic, or its nodes are out of order"
+// checkDeclarations compares the types and shapes that the file declares with those that its nodes give.
+func (c *chain) checkDeclarations() {
+	batch := 0
+	for _, list := range [][]*onnxpb.ValueInfo{c.graph.Input, c.graph.Output, c.graph.ValueInfo} {
+		byName("declaration of", list, (*onnxpb.ValueInfo).GetName)
+		for _, v := range list {
+			if v.Type != nil {
+				within("the declaration of "+quote(v.GetName()), func() { c.checkDeclaration(v, &batch) })
+			}
+		}
 	}
-	return fmt.Errorf("it reads %s in place of %s: %s", quote(name), want, reason)
+}
+
+// checkDeclaration holds v to the batch size, or sets it if that is still 0.
+func (c *chain) checkDeclaration(v *onnxpb.ValueInfo, batch *int) {
+	declared, actual, kind := v.Type.GetTensorType(), c.tensors[v.GetName()], c.kind
+	if actual != nil {
+		kind = actual.kind
+	}
+	if declared.GetElemType() != kind {
+		refuse("it is %v in place of %v", declared.GetElemType(), kind)
+	}
+	sizes := shape(declaredSizes(v))
+	for i, dim := range declared.GetShape().GetDim() {
+		if _, isNumber := dim.Value.(*onnxpb.Dimension_DimValue); isNumber && sizes[i] == 0 {
+			refuse("it has a dimension of %d", dim.GetDimValue())
+		}
+	}
+	// Other decoders allocate what a file declares.
+	c.room.take(slices.DeleteFunc(slices.Clone(sizes), func(size int) bool { return size == 0 }).size(), perWeight)
+	if actual == nil || declared.GetShape() == nil {
+		return
+	}
+	if !slices.EqualFunc(sizes, actual.shape, func(size, want int) bool {
+		if want < 0 && *batch == 0 {
+			*batch = size / -want
+		}
+		return size == 0 || size == max(want, -want**batch)
+	}) {
+		refuse("it has the shape %v but the graph gives %v", sizes, actual.shape)
+	}
 }

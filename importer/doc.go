@@ -1,10 +1,17 @@
-// Package importer reads a network and its claim from an ONNX file.
+// Package importer reads models from ONNX and .nnet files, and boxes from .vnnlib
+// and .nnet files.
 //
-// It reads any strict chain of dense layers with Relu between them, whoever
-// wrote it. A layer is a Gemm, or a MatMul with an optional Add.
-// docs/file-format.md lists the accepted forms and the limits.
+// Every model becomes a [graph.Graph], the exact real function that the file
+// denotes. A plain chain of dense layers with Relu between them, whose stored
+// weights are just what a runtime multiplies, also becomes a [network.Network].
+// docs/interchange.md lists the operators and the limits.
 //
-// Files are outside input. Every part of one is either understood or refused
-// with an error of one line, so a file that [Decode] accepts is also safe to
-// hand to a decoder that checks less. Time and memory are linear in its length.
+// An ONNX graph is read by running it once on symbols. Each element of a tensor
+// is a constant or a formula of one value of the graph being built, so operators
+// that only move elements cost the graph nothing, and any run of elementwise
+// operators becomes one formula. Only sums of different values make new ones.
+//
+// Files are outside input. Every part of one that bears on the function is either
+// understood or refused with an error of one line. A file that gives a network is
+// also safe to hand to a decoder that checks less.
 package importer

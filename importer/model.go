@@ -3,116 +3,113 @@ package importer
 import (
 	"errors"
 	"fmt"
-	"strings"
-
-	"google.golang.org/protobuf/proto"
+	"path/filepath"
 
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/network"
-)
-
-// The versions in which the operators of a chain mean what this package takes them to.
-const (
-	minIRVersion, maxIRVersion = 3, 13
-	minOpset, maxOpset         = 7, 25
+	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 
 // Model is what a file holds. Its strings are the file's own, and may contain anything.
 type Model struct {
+	// Graph is the function of one sample. Its inputs and outputs are those of the
+	// file, each flattened in row-major order, and joined in the file's order.
+	Graph *graph.Graph
+	// Type is the narrowest type that holds the file's inputs and outputs.
+	Type network.Type
+	// Network is the same function if the file is a plain chain, and nil otherwise.
 	Network *network.Network
-	Claim   *claim.Claim // nil if the file has none; else valid, and it fits Network
+	// NotChain says why Network is nil.
+	NotChain error
+	// Claim is nil unless the file has both a claim and a network, which then fit.
+	Claim *claim.Claim
+	// Clip is the box to which a .nnet file clips its inputs, or nil if there is
+	// none. Graph does that clipping. Network does not, and stands for the file
+	// only inside this box, which holds that of the claim.
+	Clip formula.Box
 
-	Input, Output string // the names of the graph's input and output
-	Batch         int    // the input's first dimension, or 0 if any size will do
-	Opset         int    // the version of the standard operators
-	IRVersion     int    // the version of the file format
-	Producer      string // the name and version of the program that wrote the file
+	// NNet tells a .nnet file from an ONNX file. The remaining fields describe the latter.
+	NNet          bool
+	Input, Output string   // the names of the first input and the first output
+	InputShape    []int    // the first input's shape, with 0 where any size will do
+	Batch         int      // the number of samples in a run, or 0 if any will do
+	Opset         int      // the version of the standard operators
+	IRVersion     int      // the version of the file format
+	Producer      string   // the name and version of the program that wrote the file
+	Operators     []string // those that the outputs need, in order of first use
+
 }
 
-// Decode reads and validates an ONNX file. The result shares no memory with data.
-func Decode(data []byte) (*Model, error) {
-	m, err := decode(data)
+// Options say how to read a model.
+type Options struct {
+	// Cut names a tensor of an ONNX graph that takes the place of its outputs.
+	Cut string
+}
+
+// Load reads the model at path, and any external data from inside its folder.
+func Load(path string, options Options) (*Model, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return decode(data, filepath.Dir(path), options)
+}
+
+// Decode reads a model that has no external data. The result shares no memory with data.
+func Decode(data []byte) (*Model, error) { return decode(data, "", Options{}) }
+
+func decode(data []byte, folder string, options Options) (*Model, error) {
+	var m *Model
+	err := attempt(func() {
+		switch {
+		case !isNNet(data):
+			m = readONNX(data, folder, options.Cut)
+		case options.Cut != "":
+			refuse("a .nnet file has no named tensors to cut at")
+		default:
+			m = readNNet(data)
+		}
+	})
 	if err != nil {
 		return nil, fmt.Errorf("importer: %w", err)
 	}
 	return m, nil
 }
 
-func decode(data []byte) (*Model, error) {
-	var file onnxpb.Model
-	if proto.Unmarshal(data, &file) != nil {
-		return nil, errors.New("the file is truncated, damaged or not ONNX: export or copy it again")
+// A refusal unwinds the reader from wherever it meets something that it cannot
+// read. It never leaves the package as a panic: [attempt] turns it into an error.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) { panic(refusal{fmt.Errorf(format, args...)}) }
+
+func refuseIf(err error) {
+	if err != nil {
+		panic(refusal{err})
 	}
-	if len(file.GetGraph().GetNode()) == 0 {
-		return nil, errors.New("the file has no graph nodes, so it is empty, truncated or not ONNX: export or copy it again")
-	}
-	if err := checkOperators(file.Graph); err != nil {
-		return nil, err
-	}
-	m := &Model{Producer: strings.TrimSpace(file.GetProducerName() + " " + file.GetProducerVersion())}
-	if err := m.readVersions(&file); err != nil {
-		return nil, err
-	}
-	if err := m.readGraph(file.Graph, newAllowance(len(data))); err != nil {
-		return nil, err
-	}
-	if err := checkFields(file.ProtoReflect()); err != nil {
-		return nil, err
-	}
-	return m, m.readClaim(file.MetadataProps)
 }
 
-func (m *Model) readVersions(file *onnxpb.Model) error {
-	version := file.GetIrVersion()
-	if version < minIRVersion || version > maxIRVersion {
-		return fmt.Errorf("IR version %d is not supported: export with one from %d to %d", version, minIRVersion, maxIRVersion)
-	}
-	m.IRVersion = int(version)
-	for _, set := range file.OpsetImport {
-		switch version := set.GetVersion(); {
-		case !isStandard(set.GetDomain()):
-		case version < minOpset || version > maxOpset:
-			return fmt.Errorf("opset %d is not supported: export with one from %d to %d", version, minOpset, maxOpset)
-		case m.Opset != 0 && m.Opset != int(version):
-			return fmt.Errorf("the file imports both opset %d and opset %d: it must have one", m.Opset, version)
+func attempt(read func()) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case refusal:
+			err = cause.error
 		default:
-			m.Opset = int(version)
+			panic(cause)
 		}
-	}
-	if m.Opset == 0 {
-		return errors.New("the file names no opset for the standard operators, and may be truncated: export or copy it again")
-	}
+	}()
+	read()
 	return nil
 }
 
-func isStandard(domain string) bool { return domain == "" || domain == "ai.onnx" }
-
-func (m *Model) readClaim(metadata []*onnxpb.Entry) error {
-	entries, err := byName("metadata key", metadata, (*onnxpb.Entry).GetKey)
-	if err != nil {
-		return err
+// within says where a refusal of read took place.
+func within(place string, read func()) {
+	if err := attempt(read); errors.Is(err, errTooMuch) {
+		refuseIf(err)
+	} else if err != nil {
+		refuse("%s: %w", place, err)
 	}
-	entry := entries[claim.MetadataKey]
-	if entry == nil {
-		return nil
-	}
-	if m.Claim, err = claim.Parse([]byte(entry.GetValue())); err != nil {
-		return err
-	}
-	return m.Claim.Fits(m.Network)
-}
-
-// byName indexes items whose names must be unique.
-func byName[T proto.Message](what string, items []T, name func(T) string) (map[string]T, error) {
-	index := make(map[string]T, len(items))
-	for _, item := range items {
-		if _, taken := index[name(item)]; taken {
-			return nil, fmt.Errorf("the %s %s occurs twice: names must be unique", what, quote(name(item)))
-		}
-		index[name(item)] = item
-	}
-	return index, nil
 }
 
 // quote makes text from a file fit for a message of one line.

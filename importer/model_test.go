@@ -20,6 +20,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/internal/pytest"
 	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 
 // file is a model that a test is editing.
@@ -93,6 +94,9 @@ func checkMeaning(t *testing.T, files map[string][]byte, tolerance float64) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
+		if m.Network == nil {
+			t.Fatalf("%s: %v", name, m.NotChain)
+		}
 		batch := m.Batch
 		if batch == 0 {
 			batch = 32
@@ -110,31 +114,6 @@ func checkMeaning(t *testing.T, files map[string][]byte, tolerance float64) {
 			t.Errorf("%s: got %v, but onnxruntime gives %v", cases[i].Name, ours[i], theirs)
 		}
 	}
-}
-
-func TestCorpusIsReadRightlyOrRefused(t *testing.T) {
-	paths, err := filepath.Glob("../../shared/corpus/*/*.onnx")
-	must(t, err)
-	if len(paths) == 0 && os.Getenv("CI") == "" {
-		t.Skip("there is no model corpus beside the checkout")
-	}
-	chains := map[string][]byte{}
-	for _, path := range paths {
-		data, err := importer.ReadFile(path)
-		must(t, err)
-		if _, err := importer.Decode(data); err != nil {
-			wantError(t, err, "importer: ")
-			t.Logf("%s: %v", filepath.Base(path), err)
-			continue
-		}
-		chains[filepath.Base(path)] = data
-	}
-	for _, name := range []string{"double_pendulum_relu.onnx", "omlt_gemm_mixed_transb.onnx"} {
-		if chains[name] == nil {
-			t.Fatalf("the chain %s was not read", name)
-		}
-	}
-	checkMeaning(t, chains, 1e-4)
 }
 
 func TestEveryTruncationIsNoticed(t *testing.T) {
@@ -171,18 +150,37 @@ func FuzzDecode(f *testing.F) {
 			f.Add(edited(f, dtype, edit))
 		}
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		m, err := importer.Decode(data)
-		if err != nil {
-			wantError(t, err, "importer: ")
-			return
-		}
-		data, err = export.Marshal(m.Network, m.Claim)
-		must(t, err)
-		again, err := importer.Decode(data)
-		must(t, err)
-		if !again.Network.Equal(m.Network) {
-			t.Error("the network changed on a second round trip")
-		}
-	})
+	f.Fuzz(checkDecoding)
+}
+
+func FuzzOperators(f *testing.F) {
+	for _, c := range generate(f) {
+		f.Add(c.Model)
+	}
+	f.Fuzz(checkDecoding)
+}
+
+// checkDecoding requires an error of one line, or a graph that can be used and a network that is the same function.
+func checkDecoding(t *testing.T, data []byte) {
+	m, err := importer.Decode(data)
+	if err != nil {
+		wantError(t, err, "importer: ")
+		return
+	}
+	_, err = m.Graph.Normal(t.Context())
+	must(t, err)
+	if m.Network == nil {
+		wantError(t, m.NotChain, "")
+		return
+	}
+	if m.Clip == nil && m.Graph.Digest() != graph.FromNetwork(m.Network).Digest() {
+		t.Error("the network differs from the graph")
+	}
+	data, err = export.Format{NNet: m.NNet}.Marshal(m.Network, m.Claim)
+	must(t, err)
+	again, err := importer.Decode(data)
+	must(t, err)
+	if !again.Network.Equal(m.Network) {
+		t.Error("the network changed on a second round trip")
+	}
 }

@@ -2,91 +2,121 @@ package importer
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"math"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
-	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// maxRank is the rank of a matrix or a batch, the most that a chain needs.
-const maxRank = 2
+// A tensor holds the elements of one sample in row-major order. It is immutable.
+type tensor struct {
+	kind  onnxpb.DataType
+	shape shape
 
-var types = map[onnxpb.DataType]network.Type{
-	onnxpb.DataType_FLOAT:  network.Float32,
-	onnxpb.DataType_DOUBLE: network.Float64,
+	// If all elements are numbers they are in raw, so that weights stay as compact as
+	// the file has them. A cast that loses nothing changes kind and leaves encoding.
+	raw      []byte
+	encoding *encoding
+	elements []element // otherwise
+
+	product *product // how the elements came about, if they are the rows of one layer
 }
 
-// checkTensor requires a tensor of the given type whose data fills its shape exactly.
-func checkTensor(t *onnxpb.Tensor, dataType onnxpb.DataType) error {
-	switch {
-	case t.GetName() == "":
-		return errors.New("it needs a name")
-	case t.GetDataLocation() != onnxpb.Tensor_DEFAULT || len(t.ExternalData) > 0:
-		return errors.New("external data is not supported: save the model with its weights inside")
-	case t.GetDataType() != dataType:
-		return fmt.Errorf("it is %v but the input is %v: use one type throughout", t.GetDataType(), dataType)
-	case len(t.Dims) > maxRank:
-		return fmt.Errorf("it has %d dimensions, and must be a matrix or a vector", len(t.Dims))
+func (x *tensor) isNumbers() bool { return x.encoding != nil }
+
+// varies reports whether the tensor depends on the graph's input.
+func (x *tensor) varies() bool { return slices.ContainsFunc(x.elements, element.varies) }
+
+func (x *tensor) at(index int) element {
+	if x.isNumbers() {
+		return number(x.encoding.read(x.raw[index*x.encoding.width:]))
 	}
-	typed, stray := len(t.FloatData), len(t.DoubleData)
-	if dataType == onnxpb.DataType_DOUBLE {
-		typed, stray = stray, typed
-	}
-	if stray > 0 || typed > 0 && t.RawData != nil {
-		return errors.New("its values must be in exactly one of raw_data and the field for its type")
-	}
-	width := int64(types[dataType].Bits() / 8)
-	held := int64(len(t.RawData)) + int64(typed)*width
-	if size, ok := product(t.Dims, held/width); !ok || size*width != held {
-		return fmt.Errorf("its %d bytes of %v do not make the shape %v: export the model again", held, dataType, t.Dims)
-	}
-	return nil
+	return x.elements[index]
 }
 
-// element returns one value of a tensor that has passed checkTensor.
-func element(t *onnxpb.Tensor, index int) float64 {
-	switch {
-	case len(t.FloatData) > 0:
-		return float64(t.FloatData[index])
-	case len(t.DoubleData) > 0:
-		return t.DoubleData[index]
-	case t.GetDataType() == onnxpb.DataType_FLOAT:
-		return float64(math.Float32frombits(binary.LittleEndian.Uint32(t.RawData[4*index:])))
-	default:
-		return math.Float64frombits(binary.LittleEndian.Uint64(t.RawData[8*index:]))
+// list returns all elements, which must not be changed.
+func (x *tensor) list() []element {
+	if x.isNumbers() {
+		return x.spread(x.shape)
 	}
+	return x.elements
 }
 
-// dense is a layer as a file stores it.
-type dense struct {
-	matrix     *onnxpb.Tensor // [inputs, outputs], unless transposed
-	transposed bool
-	bias       *onnxpb.Tensor // nil if there is none
+// spread returns the elements broadcast to a shape.
+func (x *tensor) spread(target shape) []element {
+	elements, index := make([]element, target.elements()), x.shape.spread(target)
+	for i := range elements {
+		elements[i] = x.at(index(i))
+	}
+	return elements
 }
 
-func (d dense) shape() (inputs, outputs int) {
-	if d.transposed {
-		return int(d.matrix.Dims[1]), int(d.matrix.Dims[0])
+// scalar returns the only element.
+func (x *tensor) scalar() element {
+	if x.shape.withBatch() != 1 {
+		refuse("an input of shape %v stands where one value must", x.shape)
 	}
-	return int(d.matrix.Dims[0]), int(d.matrix.Dims[1])
+	return x.at(0)
 }
 
-func (d dense) layer() network.Layer {
-	inputs, outputs := d.shape()
-	rowStep, columnStep := 1, outputs
-	if d.transposed {
-		rowStep, columnStep = inputs, 1
+// integers returns the elements of a constant tensor of indices, or nil if x is nil.
+func (x *tensor) integers() []int {
+	if x == nil {
+		return nil
 	}
-	weights, bias := make([]float64, inputs*outputs), make([]float64, outputs)
-	for i := range outputs {
-		for j := range inputs {
-			weights[i*inputs+j] = element(d.matrix, i*rowStep+j*columnStep)
+	if isFloat(x.kind) || !x.isNumbers() || x.shape.batchAxis() >= 0 {
+		refuse("its indices, axes or sizes must be integers that depend on neither the input nor the batch size")
+	}
+	list := make([]int, x.shape.elements())
+	for i := range list {
+		list[i] = toInt(x.at(i).number)
+	}
+	return list
+}
+
+// reshaped returns the same elements in another shape of the same size.
+func (x *tensor) reshaped(s shape) *tensor {
+	s.check()
+	y := *x
+	y.shape, y.product = s, nil
+	return &y
+}
+
+func (t *tracer) tensorOf(kind onnxpb.DataType, s shape, elements []element) *tensor {
+	s.check()
+	t.room.take(len(elements), perElement)
+	if slices.ContainsFunc(elements, func(e element) bool { return !e.isNumber() }) {
+		return &tensor{kind: kind, shape: s, elements: elements}
+	}
+	x := &tensor{kind: kind, shape: s, encoding: encodings[onnxpb.DataType_DOUBLE], raw: make([]byte, 0, 8*len(elements))}
+	for _, e := range elements {
+		x.raw = binary.LittleEndian.AppendUint64(x.raw, math.Float64bits(e.number))
+	}
+	return x
+}
+
+// gather returns the tensor whose element i is element index(i) of x.
+func (t *tracer) gather(x *tensor, s shape, index func(int) int) *tensor {
+	if !x.isNumbers() {
+		elements := make([]element, s.elements())
+		for i := range elements {
+			elements[i] = x.elements[index(i)]
 		}
-		if d.bias != nil {
-			bias[i] = element(d.bias, i)
+		return t.tensorOf(x.kind, s, elements)
+	}
+	y, width := x.reshaped(s), x.encoding.width
+	t.room.take(s.size(), max(width, 4))
+	y.raw = make([]byte, s.size()*width)
+	for i := range s.size() {
+		copy(y.raw[i*width:][:width], x.raw[index(i)*width:])
+	}
+	return y
+}
+
+func sameKind(tensors ...*tensor) {
+	for _, x := range tensors {
+		if x != nil && x.kind != tensors[0].kind {
+			refuse("it combines %v with %v: use one type throughout", tensors[0].kind, x.kind)
 		}
 	}
-	return network.Dense(inputs, weights, bias)
 }

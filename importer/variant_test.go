@@ -55,6 +55,15 @@ var variants = map[string]func(file){
 	"another domain, unused": func(f file) {
 		f.OpsetImport = append(f.OpsetImport, &onnxpb.OperatorSet{Domain: new("ai.onnx.ml"), Version: new(int64(2))})
 	},
+	"Identity": func(f file) { prepend(f, "Identity", 0, 2) },
+	"Flatten":  func(f file) { prepend(f, "Flatten", 0, 1, 2, 1) },
+	"Reshape": func(f file) {
+		prepend(f, "Reshape", 1, 2, 1)
+		f.node(0).Input = []string{"x", "shape"}
+		f.Graph.Output[0] = f.declaration("y", 1, 1)
+		f.Graph.Initializer = append(f.Graph.Initializer,
+			&onnxpb.Tensor{Name: new("shape"), DataType: onnxpb.DataType_INT64.Enum(), Dims: []int64{2}, Int64Data: []int64{-1, 2}})
+	},
 	"newest versions": func(f file) { f.IrVersion, f.OpsetImport[0].Version = new(int64(13)), new(int64(25)) },
 }
 
@@ -91,6 +100,12 @@ func matMul(f file, summands ...string) {
 		f.node(0).Output[0] = "product"
 		f.Graph.Node = slices.Insert(f.Graph.Node, 1, &onnxpb.Node{OpType: new("Add"), Input: summands, Output: []string{"z1"}})
 	}
+}
+
+// prepend puts a node between an input of the given shape and the first layer.
+func prepend(f file, operator string, sizes ...int64) {
+	f.Graph.Input[0], f.node(0).Input[0] = f.declaration("x", sizes...), "flat"
+	f.Graph.Node = slices.Insert(f.Graph.Node, 0, &onnxpb.Node{OpType: &operator, Input: []string{"x"}, Output: []string{"flat"}})
 }
 
 func addAttribute(node *onnxpb.Node, name string, value int64) {

@@ -77,7 +77,12 @@ func (b *chainBackend) SetWeightedEdge(e graph.WeightedEdge) {
 func (b *chainBackend) ApplyOperation(op onnx.Operation, results ...graph.Node) error {
 	result := results[0].(*valueNode)
 	operands := result.operands
-	if op.Name == "Add" && operands[1] == b.last {
+	if op.Name == "Constant" { // the shape for a Reshape
+		return nil
+	}
+	// A matrix may come first if it multiplies a vector, and a bias may always.
+	swapped := len(operands) == 2 && (operands[1] == b.last || b.last == nil && op.Name == "MatMul" && isVector(operands[1]))
+	if swapped {
 		operands = []*valueNode{operands[1], operands[0]}
 	}
 	if b.last != nil && operands[0] != b.last {
@@ -86,19 +91,21 @@ func (b *chainBackend) ApplyOperation(op onnx.Operation, results ...graph.Node) 
 	b.last = result
 	switch op.Name {
 	case "Gemm", "MatMul":
-		layer := storedLayer{matrix: operands[1].tensor, transposed: op.Attributes["transB"] == int64(1)}
+		layer := storedLayer{matrix: operands[1].tensor, transposed: swapped || op.Attributes["transB"] == int64(1)}
 		if len(operands) > 2 {
 			layer.bias = operands[2].tensor
 		}
 		b.layers = append(b.layers, layer)
 	case "Add":
 		b.layers[len(b.layers)-1].bias = operands[1].tensor
-	case "Relu":
+	case "Relu", "Identity", "Flatten", "Reshape":
 	default:
 		return fmt.Errorf("the operator %q is not part of a chain", op.Name)
 	}
 	return nil
 }
+
+func isVector(v *valueNode) bool { return v.tensor != nil && v.tensor.Dims() < 2 }
 
 func layerOf[T network.Float](stored storedLayer) (network.Layer, error) {
 	shape := stored.matrix.Shape()

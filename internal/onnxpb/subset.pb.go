@@ -136,6 +136,12 @@ const (
 	Attribute_UNDEFINED Attribute_Kind = 0
 	Attribute_FLOAT     Attribute_Kind = 1
 	Attribute_INT       Attribute_Kind = 2
+	Attribute_STRING    Attribute_Kind = 3
+	Attribute_TENSOR    Attribute_Kind = 4
+	Attribute_GRAPH     Attribute_Kind = 5
+	Attribute_FLOATS    Attribute_Kind = 6
+	Attribute_INTS      Attribute_Kind = 7
+	Attribute_STRINGS   Attribute_Kind = 8
 )
 
 // Enum value maps for Attribute_Kind.
@@ -144,11 +150,23 @@ var (
 		0: "UNDEFINED",
 		1: "FLOAT",
 		2: "INT",
+		3: "STRING",
+		4: "TENSOR",
+		5: "GRAPH",
+		6: "FLOATS",
+		7: "INTS",
+		8: "STRINGS",
 	}
 	Attribute_Kind_value = map[string]int32{
 		"UNDEFINED": 0,
 		"FLOAT":     1,
 		"INT":       2,
+		"STRING":    3,
+		"TENSOR":    4,
+		"GRAPH":     5,
+		"FLOATS":    6,
+		"INTS":      7,
+		"STRINGS":   8,
 	}
 )
 
@@ -668,6 +686,12 @@ type Attribute struct {
 	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
 	F             *float32               `protobuf:"fixed32,2,opt,name=f" json:"f,omitempty"`
 	I             *int64                 `protobuf:"varint,3,opt,name=i" json:"i,omitempty"`
+	S             []byte                 `protobuf:"bytes,4,opt,name=s" json:"s,omitempty"`
+	T             *Tensor                `protobuf:"bytes,5,opt,name=t" json:"t,omitempty"`
+	G             []byte                 `protobuf:"bytes,6,opt,name=g" json:"g,omitempty"` // a graph, left unread
+	Floats        []float32              `protobuf:"fixed32,7,rep,name=floats" json:"floats,omitempty"`
+	Ints          []int64                `protobuf:"varint,8,rep,name=ints" json:"ints,omitempty"`
+	Strings       [][]byte               `protobuf:"bytes,9,rep,name=strings" json:"strings,omitempty"`
 	DocString     *string                `protobuf:"bytes,13,opt,name=doc_string,json=docString" json:"doc_string,omitempty"`
 	Type          *Attribute_Kind        `protobuf:"varint,20,opt,name=type,enum=relu2onnx.onnxpb.Attribute_Kind" json:"type,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -725,6 +749,48 @@ func (x *Attribute) GetI() int64 {
 	return 0
 }
 
+func (x *Attribute) GetS() []byte {
+	if x != nil {
+		return x.S
+	}
+	return nil
+}
+
+func (x *Attribute) GetT() *Tensor {
+	if x != nil {
+		return x.T
+	}
+	return nil
+}
+
+func (x *Attribute) GetG() []byte {
+	if x != nil {
+		return x.G
+	}
+	return nil
+}
+
+func (x *Attribute) GetFloats() []float32 {
+	if x != nil {
+		return x.Floats
+	}
+	return nil
+}
+
+func (x *Attribute) GetInts() []int64 {
+	if x != nil {
+		return x.Ints
+	}
+	return nil
+}
+
+func (x *Attribute) GetStrings() [][]byte {
+	if x != nil {
+		return x.Strings
+	}
+	return nil
+}
+
 func (x *Attribute) GetDocString() string {
 	if x != nil && x.DocString != nil {
 		return *x.DocString
@@ -746,9 +812,13 @@ type Tensor struct {
 	Dims          []int64                `protobuf:"varint,1,rep,name=dims" json:"dims,omitempty"`
 	DataType      *DataType              `protobuf:"varint,2,opt,name=data_type,json=dataType,enum=relu2onnx.onnxpb.DataType" json:"data_type,omitempty"`
 	FloatData     []float32              `protobuf:"fixed32,4,rep,packed,name=float_data,json=floatData" json:"float_data,omitempty"`
+	Int32Data     []int32                `protobuf:"varint,5,rep,packed,name=int32_data,json=int32Data" json:"int32_data,omitempty"`
+	StringData    [][]byte               `protobuf:"bytes,6,rep,name=string_data,json=stringData" json:"string_data,omitempty"`
+	Int64Data     []int64                `protobuf:"varint,7,rep,packed,name=int64_data,json=int64Data" json:"int64_data,omitempty"`
 	Name          *string                `protobuf:"bytes,8,opt,name=name" json:"name,omitempty"`
 	RawData       []byte                 `protobuf:"bytes,9,opt,name=raw_data,json=rawData" json:"raw_data,omitempty"`
 	DoubleData    []float64              `protobuf:"fixed64,10,rep,packed,name=double_data,json=doubleData" json:"double_data,omitempty"`
+	Uint64Data    []uint64               `protobuf:"varint,11,rep,packed,name=uint64_data,json=uint64Data" json:"uint64_data,omitempty"`
 	DocString     *string                `protobuf:"bytes,12,opt,name=doc_string,json=docString" json:"doc_string,omitempty"`
 	ExternalData  []*Entry               `protobuf:"bytes,13,rep,name=external_data,json=externalData" json:"external_data,omitempty"`
 	DataLocation  *Tensor_Location       `protobuf:"varint,14,opt,name=data_location,json=dataLocation,enum=relu2onnx.onnxpb.Tensor_Location" json:"data_location,omitempty"`
@@ -808,6 +878,27 @@ func (x *Tensor) GetFloatData() []float32 {
 	return nil
 }
 
+func (x *Tensor) GetInt32Data() []int32 {
+	if x != nil {
+		return x.Int32Data
+	}
+	return nil
+}
+
+func (x *Tensor) GetStringData() [][]byte {
+	if x != nil {
+		return x.StringData
+	}
+	return nil
+}
+
+func (x *Tensor) GetInt64Data() []int64 {
+	if x != nil {
+		return x.Int64Data
+	}
+	return nil
+}
+
 func (x *Tensor) GetName() string {
 	if x != nil && x.Name != nil {
 		return *x.Name
@@ -825,6 +916,13 @@ func (x *Tensor) GetRawData() []byte {
 func (x *Tensor) GetDoubleData() []float64 {
 	if x != nil {
 		return x.DoubleData
+	}
+	return nil
+}
+
+func (x *Tensor) GetUint64Data() []uint64 {
+	if x != nil {
+		return x.Uint64Data
 	}
 	return nil
 }
@@ -926,10 +1024,12 @@ func (x *ValueInfo) GetMetadataProps() []*Entry {
 	return nil
 }
 
-// Type is the type of a value, which here is always a tensor.
+// Type is the type of a value. Only that of a tensor is read.
 type Type struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TensorType    *TensorType            `protobuf:"bytes,1,opt,name=tensor_type,json=tensorType" json:"tensor_type,omitempty"`
+	SequenceType  []byte                 `protobuf:"bytes,4,opt,name=sequence_type,json=sequenceType" json:"sequence_type,omitempty"`
+	MapType       []byte                 `protobuf:"bytes,5,opt,name=map_type,json=mapType" json:"map_type,omitempty"`
 	Denotation    *string                `protobuf:"bytes,6,opt,name=denotation" json:"denotation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -968,6 +1068,20 @@ func (*Type) Descriptor() ([]byte, []int) {
 func (x *Type) GetTensorType() *TensorType {
 	if x != nil {
 		return x.TensorType
+	}
+	return nil
+}
+
+func (x *Type) GetSequenceType() []byte {
+	if x != nil {
+		return x.SequenceType
+	}
+	return nil
+}
+
+func (x *Type) GetMapType() []byte {
+	if x != nil {
+		return x.MapType
 	}
 	return nil
 }
@@ -1212,28 +1326,51 @@ const file_relu2onnx_subset_proto_rawDesc = "" +
 	"\n" +
 	"doc_string\x18\x06 \x01(\tR\tdocString\x12\x16\n" +
 	"\x06domain\x18\a \x01(\tR\x06domain\x12>\n" +
-	"\x0emetadata_props\x18\t \x03(\v2\x17.relu2onnx.onnxpb.EntryR\rmetadataProps\"\xbb\x01\n" +
+	"\x0emetadata_props\x18\t \x03(\v2\x17.relu2onnx.onnxpb.EntryR\rmetadataProps\"\x8b\x03\n" +
 	"\tAttribute\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\f\n" +
 	"\x01f\x18\x02 \x01(\x02R\x01f\x12\f\n" +
-	"\x01i\x18\x03 \x01(\x03R\x01i\x12\x1d\n" +
+	"\x01i\x18\x03 \x01(\x03R\x01i\x12\f\n" +
+	"\x01s\x18\x04 \x01(\fR\x01s\x12&\n" +
+	"\x01t\x18\x05 \x01(\v2\x18.relu2onnx.onnxpb.TensorR\x01t\x12\f\n" +
+	"\x01g\x18\x06 \x01(\fR\x01g\x12\x16\n" +
+	"\x06floats\x18\a \x03(\x02R\x06floats\x12\x12\n" +
+	"\x04ints\x18\b \x03(\x03R\x04ints\x12\x18\n" +
+	"\astrings\x18\t \x03(\fR\astrings\x12\x1d\n" +
 	"\n" +
 	"doc_string\x18\r \x01(\tR\tdocString\x124\n" +
-	"\x04type\x18\x14 \x01(\x0e2 .relu2onnx.onnxpb.Attribute.KindR\x04type\")\n" +
+	"\x04type\x18\x14 \x01(\x0e2 .relu2onnx.onnxpb.Attribute.KindR\x04type\"o\n" +
 	"\x04Kind\x12\r\n" +
 	"\tUNDEFINED\x10\x00\x12\t\n" +
 	"\x05FLOAT\x10\x01\x12\a\n" +
-	"\x03INT\x10\x02\"\xd8\x03\n" +
+	"\x03INT\x10\x02\x12\n" +
+	"\n" +
+	"\x06STRING\x10\x03\x12\n" +
+	"\n" +
+	"\x06TENSOR\x10\x04\x12\t\n" +
+	"\x05GRAPH\x10\x05\x12\n" +
+	"\n" +
+	"\x06FLOATS\x10\x06\x12\b\n" +
+	"\x04INTS\x10\a\x12\v\n" +
+	"\aSTRINGS\x10\b\"\xe4\x04\n" +
 	"\x06Tensor\x12\x12\n" +
 	"\x04dims\x18\x01 \x03(\x03R\x04dims\x127\n" +
 	"\tdata_type\x18\x02 \x01(\x0e2\x1a.relu2onnx.onnxpb.DataTypeR\bdataType\x12!\n" +
 	"\n" +
-	"float_data\x18\x04 \x03(\x02B\x02\x10\x01R\tfloatData\x12\x12\n" +
+	"float_data\x18\x04 \x03(\x02B\x02\x10\x01R\tfloatData\x12!\n" +
+	"\n" +
+	"int32_data\x18\x05 \x03(\x05B\x02\x10\x01R\tint32Data\x12\x1f\n" +
+	"\vstring_data\x18\x06 \x03(\fR\n" +
+	"stringData\x12!\n" +
+	"\n" +
+	"int64_data\x18\a \x03(\x03B\x02\x10\x01R\tint64Data\x12\x12\n" +
 	"\x04name\x18\b \x01(\tR\x04name\x12\x19\n" +
 	"\braw_data\x18\t \x01(\fR\arawData\x12#\n" +
 	"\vdouble_data\x18\n" +
 	" \x03(\x01B\x02\x10\x01R\n" +
-	"doubleData\x12\x1d\n" +
+	"doubleData\x12#\n" +
+	"\vuint64_data\x18\v \x03(\x04B\x02\x10\x01R\n" +
+	"uint64Data\x12\x1d\n" +
 	"\n" +
 	"doc_string\x18\f \x01(\tR\tdocString\x12<\n" +
 	"\rexternal_data\x18\r \x03(\v2\x17.relu2onnx.onnxpb.EntryR\fexternalData\x12F\n" +
@@ -1247,10 +1384,12 @@ const file_relu2onnx_subset_proto_rawDesc = "" +
 	"\x04type\x18\x02 \x01(\v2\x16.relu2onnx.onnxpb.TypeR\x04type\x12\x1d\n" +
 	"\n" +
 	"doc_string\x18\x03 \x01(\tR\tdocString\x12>\n" +
-	"\x0emetadata_props\x18\x04 \x03(\v2\x17.relu2onnx.onnxpb.EntryR\rmetadataProps\"e\n" +
+	"\x0emetadata_props\x18\x04 \x03(\v2\x17.relu2onnx.onnxpb.EntryR\rmetadataProps\"\xa5\x01\n" +
 	"\x04Type\x12=\n" +
 	"\vtensor_type\x18\x01 \x01(\v2\x1c.relu2onnx.onnxpb.TensorTypeR\n" +
-	"tensorType\x12\x1e\n" +
+	"tensorType\x12#\n" +
+	"\rsequence_type\x18\x04 \x01(\fR\fsequenceType\x12\x19\n" +
+	"\bmap_type\x18\x05 \x01(\fR\amapType\x12\x1e\n" +
 	"\n" +
 	"denotation\x18\x06 \x01(\tR\n" +
 	"denotation\"t\n" +
@@ -1336,22 +1475,23 @@ var file_relu2onnx_subset_proto_depIdxs = []int32{
 	5,  // 8: relu2onnx.onnxpb.Graph.metadata_props:type_name -> relu2onnx.onnxpb.Entry
 	8,  // 9: relu2onnx.onnxpb.Node.attribute:type_name -> relu2onnx.onnxpb.Attribute
 	5,  // 10: relu2onnx.onnxpb.Node.metadata_props:type_name -> relu2onnx.onnxpb.Entry
-	1,  // 11: relu2onnx.onnxpb.Attribute.type:type_name -> relu2onnx.onnxpb.Attribute.Kind
-	0,  // 12: relu2onnx.onnxpb.Tensor.data_type:type_name -> relu2onnx.onnxpb.DataType
-	5,  // 13: relu2onnx.onnxpb.Tensor.external_data:type_name -> relu2onnx.onnxpb.Entry
-	2,  // 14: relu2onnx.onnxpb.Tensor.data_location:type_name -> relu2onnx.onnxpb.Tensor.Location
-	5,  // 15: relu2onnx.onnxpb.Tensor.metadata_props:type_name -> relu2onnx.onnxpb.Entry
-	11, // 16: relu2onnx.onnxpb.ValueInfo.type:type_name -> relu2onnx.onnxpb.Type
-	5,  // 17: relu2onnx.onnxpb.ValueInfo.metadata_props:type_name -> relu2onnx.onnxpb.Entry
-	12, // 18: relu2onnx.onnxpb.Type.tensor_type:type_name -> relu2onnx.onnxpb.TensorType
-	0,  // 19: relu2onnx.onnxpb.TensorType.elem_type:type_name -> relu2onnx.onnxpb.DataType
-	13, // 20: relu2onnx.onnxpb.TensorType.shape:type_name -> relu2onnx.onnxpb.Shape
-	14, // 21: relu2onnx.onnxpb.Shape.dim:type_name -> relu2onnx.onnxpb.Dimension
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	9,  // 11: relu2onnx.onnxpb.Attribute.t:type_name -> relu2onnx.onnxpb.Tensor
+	1,  // 12: relu2onnx.onnxpb.Attribute.type:type_name -> relu2onnx.onnxpb.Attribute.Kind
+	0,  // 13: relu2onnx.onnxpb.Tensor.data_type:type_name -> relu2onnx.onnxpb.DataType
+	5,  // 14: relu2onnx.onnxpb.Tensor.external_data:type_name -> relu2onnx.onnxpb.Entry
+	2,  // 15: relu2onnx.onnxpb.Tensor.data_location:type_name -> relu2onnx.onnxpb.Tensor.Location
+	5,  // 16: relu2onnx.onnxpb.Tensor.metadata_props:type_name -> relu2onnx.onnxpb.Entry
+	11, // 17: relu2onnx.onnxpb.ValueInfo.type:type_name -> relu2onnx.onnxpb.Type
+	5,  // 18: relu2onnx.onnxpb.ValueInfo.metadata_props:type_name -> relu2onnx.onnxpb.Entry
+	12, // 19: relu2onnx.onnxpb.Type.tensor_type:type_name -> relu2onnx.onnxpb.TensorType
+	0,  // 20: relu2onnx.onnxpb.TensorType.elem_type:type_name -> relu2onnx.onnxpb.DataType
+	13, // 21: relu2onnx.onnxpb.TensorType.shape:type_name -> relu2onnx.onnxpb.Shape
+	14, // 22: relu2onnx.onnxpb.Shape.dim:type_name -> relu2onnx.onnxpb.Dimension
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_relu2onnx_subset_proto_init() }

@@ -60,11 +60,7 @@ func (n *Normal) PiecewiseLinear() bool {
 // Normal multiplies out the affine maps that follow one another and leaves out
 // the values that no output needs. The result takes 24 bytes a weight.
 func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
-	r := &rewriter{
-		depths: make([]int, g.inputs), hashes: hashes{},
-		activations: map[formulaHash]*Activation{}, made: map[neuronKey]int{}, parts: map[*formula.Expr]*parts{},
-	}
-	forms := make([]Form, len(g.live))
+	r, forms := newRewriter(g.inputs), make([]Form, len(g.live))
 	for v := range g.inputs {
 		forms[v] = identity.of(v)
 	}
@@ -108,6 +104,13 @@ type rewriter struct {
 	made        map[neuronKey]int
 }
 
+func newRewriter(inputs int) *rewriter {
+	return &rewriter{
+		depths: make([]int, inputs), hashes: hashes{},
+		activations: map[formulaHash]*Activation{}, made: map[neuronKey]int{}, parts: map[*formula.Expr]*parts{},
+	}
+}
+
 // parts is a formula as outer(activation(inner(x))), or as outer(x) if it is affine.
 type parts struct {
 	outer, inner line
@@ -129,6 +132,9 @@ func (r *rewriter) apply(f *formula.Expr, read int, x Form) Form {
 	p := r.split(f)
 	if p.activation == nil {
 		return r.through(p.outer, x)
+	}
+	if p.activation.Pieces == nil && madeOfKinks(f, map[*formula.Expr]bool{}) {
+		return r.lower(f, x, map[*formula.Expr]Form{})
 	}
 	key := neuronKey{read, p.innerHash, p.activation}
 	if _, made := r.made[key]; !made {

@@ -1,0 +1,192 @@
+package importer
+
+import (
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// A call is one node being run. Its operator asks for the operands and attributes
+// that it has in the file's opset. Any that is left over is refused, since it might
+// change the meaning.
+type call struct {
+	*tracer
+	node       *onnxpb.Node
+	asked      int                          // one more than the last operand asked for
+	attributes map[string]*onnxpb.Attribute // those not yet asked for
+	extra      []*tensor                    // the results after the first
+}
+
+func (c *call) run() {
+	name := c.node.GetOpType()
+	if !isStandard(c.node.GetDomain()) {
+		name = c.node.GetDomain() + ":" + name
+	}
+	operator := operators[name]
+	switch {
+	case operator == nil && isStandard(c.node.GetDomain()):
+		refuse("the operator is not supported")
+	case operator == nil:
+		refuse("the operator, of the domain %s, is not supported", quote(c.node.GetDomain()))
+	}
+	c.attributes = byName("attribute", c.node.Attribute, (*onnxpb.Attribute).GetName)
+	if slices.ContainsFunc(c.node.Input, func(name string) bool { return name != "" && c.lookUp(name) == nil }) {
+		return // it follows a node at fault
+	}
+	result := operator(c)
+	for _, a := range c.node.Attribute {
+		if c.attributes[a.GetName()] != nil {
+			refuse("the attribute %s is not supported in opset %d", quote(a.GetName()), c.opset)
+		}
+	}
+	if len(c.node.Input) > c.asked {
+		refuse("the operator cannot have %d inputs in opset %d", len(c.node.Input), c.opset)
+	}
+	results := append([]*tensor{result}, c.extra...)
+	for i, name := range c.node.Output {
+		switch {
+		case name == "":
+		case i >= len(results):
+			refuse("its output %d, %s, is not supported", i+1, quote(name))
+		default:
+			c.tensors[name] = results[i]
+		}
+	}
+}
+
+// standIn gives a node at fault a result of unknown values if its shape is evident,
+// so that faults further on can be found too.
+func (c *call) standIn() {
+	if !slices.Contains(keepsShape, c.node.GetOpType()) || len(c.node.Output) == 0 {
+		return
+	}
+	x := c.tensors[first(c.node.Input)]
+	for _, name := range c.node.Input {
+		if y := c.tensors[name]; x != nil && y != nil && y.shape.size() > x.shape.size() {
+			x = y
+		}
+	}
+	if x != nil && x.varies() {
+		unknown := c.affine(nil, network.NewLayer(0, make([]network.Row, x.shape.size())...))
+		c.tensors[c.node.Output[0]] = c.tensorOf(x.kind, x.shape, unknown)
+	}
+}
+
+// optional returns an operand, or nil if it is left out.
+func (c *call) optional(index int) *tensor {
+	c.asked = max(c.asked, index+1)
+	if index >= len(c.node.Input) || c.node.Input[index] == "" {
+		return nil
+	}
+	return c.tensors[c.node.Input[index]]
+}
+
+func (c *call) operand(index int) *tensor {
+	x := c.optional(index)
+	if x == nil {
+		refuse("its input %d is missing", index+1)
+	}
+	return x
+}
+
+// operands returns all operands, which must be at least one and of one type.
+func (c *call) operands() []*tensor {
+	all := []*tensor{c.operand(0)}
+	for i := 1; i < len(c.node.Input); i++ {
+		all = append(all, c.operand(i))
+	}
+	sameKind(all...)
+	return all
+}
+
+// real returns an operand that must have a floating-point type.
+func (c *call) real(index int) *tensor {
+	x := c.operand(index)
+	if !isFloat(x.kind) {
+		refuse("its input %d is %v, and only floating-point types are supported", index+1, x.kind)
+	}
+	return x
+}
+
+// attribute returns the named attribute, or nil if it is absent.
+func (c *call) attribute(name string, kind onnxpb.Attribute_Kind) *onnxpb.Attribute {
+	a := c.attributes[name]
+	if a == nil {
+		return nil
+	}
+	delete(c.attributes, name)
+	for other, held := range map[onnxpb.Attribute_Kind]bool{
+		onnxpb.Attribute_FLOAT: a.F != nil, onnxpb.Attribute_INT: a.I != nil, onnxpb.Attribute_STRING: a.S != nil,
+		onnxpb.Attribute_TENSOR: a.T != nil, onnxpb.Attribute_GRAPH: a.G != nil, onnxpb.Attribute_FLOATS: len(a.Floats) > 0,
+		onnxpb.Attribute_INTS: len(a.Ints) > 0, onnxpb.Attribute_STRINGS: len(a.Strings) > 0,
+	} {
+		if a.GetType() != kind || held && other != kind {
+			refuse("the attribute %s must be of type %v", quote(name), kind)
+		}
+	}
+	return a
+}
+
+func (c *call) require(name string) {
+	if c.attributes[name] == nil {
+		refuse("the attribute %s is missing", quote(name))
+	}
+}
+
+func (c *call) float(name string, otherwise float32) element {
+	if a := c.attribute(name, onnxpb.Attribute_FLOAT); a != nil {
+		otherwise = a.GetF()
+	}
+	return number(float64(otherwise))
+}
+
+func (c *call) integer(name string, otherwise int) int {
+	if a := c.attribute(name, onnxpb.Attribute_INT); a != nil {
+		return toInt(float64(a.GetI()))
+	}
+	return otherwise
+}
+
+// flag reads an attribute that must be 0 or 1, since runtimes differ on other values.
+func (c *call) flag(name string, otherwise int) bool {
+	value := c.integer(name, otherwise)
+	if value != 0 && value != 1 {
+		refuse("%s is %d, and must be 0 or 1", name, value)
+	}
+	return value == 1
+}
+
+// choice reads an attribute that must be one of the options. The first is the default.
+func (c *call) choice(name string, options ...string) string {
+	a := c.attribute(name, onnxpb.Attribute_STRING)
+	if a == nil {
+		return options[0]
+	}
+	if !slices.Contains(options, string(a.S)) {
+		refuse("%s is %s, and must be one of %q", name, quote(string(a.S)), options)
+	}
+	return string(a.S)
+}
+
+// integers returns nil if the attribute is absent.
+func (c *call) integers(name string) []int {
+	a := c.attribute(name, onnxpb.Attribute_INTS)
+	if a == nil {
+		return nil
+	}
+	list := make([]int, len(a.Ints))
+	for i, v := range a.Ints {
+		list[i] = toInt(float64(v))
+	}
+	return list
+}
+
+// parameter reads a list of integers that is an attribute before the given opset,
+// and an operand from then on. It returns nil if the list is absent.
+func (c *call) parameter(name string, index, since int) []int {
+	if c.opset < since {
+		return c.integers(name)
+	}
+	return c.optional(index).integers()
+}

@@ -1,0 +1,214 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// The versions in which the operators mean what this package takes them to.
+const (
+	minIRVersion, maxIRVersion = 3, 13
+	minOpset, maxOpset         = 6, 25
+)
+
+// An onnxFile is a decoded file, with the part of its graph that is to be read.
+type onnxFile struct {
+	graph        *onnxpb.Graph
+	opset        int
+	folder       string // where external data lies, or "" if there may be none
+	room         allowance
+	initializers map[string]*onnxpb.Tensor
+	inputs       []*onnxpb.ValueInfo // those that are no initializers
+	outputs      []string
+	needed       []int // the nodes on which the outputs depend
+}
+
+func readONNX(data []byte, folder, cut string) *Model {
+	s := survey{room: newAllowance(len(data))}
+	s.scan(data, new(onnxpb.Model).ProtoReflect().Descriptor())
+	file := unmarshal(data)
+	if len(file.Graph.Node) == 0 {
+		refuse("the file has no graph nodes, so it is empty, truncated or not a model: export or copy it again")
+	}
+	m := &Model{Producer: strings.TrimSpace(file.GetProducerName() + " " + file.GetProducerVersion())}
+	m.readVersions(file)
+	f := &onnxFile{
+		graph: file.Graph, opset: m.Opset, folder: folder, room: *s.room,
+		initializers: byName("initializer", file.Graph.Initializer, (*onnxpb.Tensor).GetName),
+	}
+	f.findEnds(cut)
+	f.findNeeded()
+	m.readGraph(f, cut)
+	// An unsupported operator is the more useful thing to say of a model, so this comes later.
+	refuseIf(s.unknown)
+	if entry := byName("metadata key", file.MetadataProps, (*onnxpb.Entry).GetKey)[claim.MetadataKey]; entry != nil {
+		c, err := claim.Parse([]byte(entry.GetValue()))
+		refuseIf(err)
+		if m.Network != nil {
+			m.Claim = c
+			refuseIf(c.Fits(m.Network))
+		}
+	}
+	return m
+}
+
+func (m *Model) readVersions(file *onnxpb.Model) {
+	version := file.GetIrVersion()
+	if version < minIRVersion || version > maxIRVersion {
+		refuse("IR version %d is not supported: export with one from %d to %d", version, minIRVersion, maxIRVersion)
+	}
+	m.IRVersion = int(version)
+	for _, set := range file.OpsetImport {
+		switch version := set.GetVersion(); {
+		case !isStandard(set.GetDomain()):
+		case version < minOpset || version > maxOpset:
+			refuse("opset %d is not supported: export with one from %d to %d", version, minOpset, maxOpset)
+		case m.Opset != 0 && m.Opset != int(version):
+			refuse("the file imports both opset %d and opset %d: it must have one", m.Opset, version)
+		default:
+			m.Opset = int(version)
+		}
+	}
+	if m.Opset == 0 {
+		refuse("the file names no opset for the standard operators, and may be truncated: export or copy it again")
+	}
+}
+
+func isStandard(domain string) bool { return domain == "" || domain == "ai.onnx" }
+
+func (f *onnxFile) findEnds(cut string) {
+	byName("input", f.graph.Input, (*onnxpb.ValueInfo).GetName)
+	for _, v := range f.graph.Input {
+		if f.initializers[v.GetName()] == nil {
+			f.inputs = append(f.inputs, v)
+		}
+	}
+	for _, v := range f.graph.Output {
+		f.outputs = append(f.outputs, v.GetName())
+	}
+	if cut != "" {
+		f.outputs = []string{cut}
+	}
+	if len(f.inputs) == 0 || len(f.outputs) == 0 {
+		refuse("the graph has %d inputs that are not initializers and %d outputs, and needs one of each", len(f.inputs), len(f.outputs))
+	}
+}
+
+// findNeeded checks that each name is defined once and before its use, as ONNX demands.
+func (f *onnxFile) findNeeded() {
+	const noNode = -1
+	producers := map[string]int{}
+	for name := range f.initializers {
+		producers[name] = noNode
+	}
+	for _, v := range f.inputs {
+		producers[v.GetName()] = noNode
+	}
+	if _, unnamed := producers[""]; unnamed {
+		refuse("every input and initializer needs a name")
+	}
+	for i, node := range f.graph.Node {
+		for _, name := range node.Output {
+			if _, taken := producers[name]; taken {
+				refuse("%v: its result %s is already defined: names must be unique", nodeAt(f.graph, i), quote(name))
+			} else if name != "" {
+				producers[name] = i
+			}
+		}
+	}
+	wanted := map[int]bool{}
+	for _, name := range f.outputs {
+		if _, defined := producers[name]; !defined {
+			refuse("the graph has no tensor %s; its last node reads %.80q", quote(name), first(f.graph.Node[len(f.graph.Node)-1].Input))
+		}
+		wanted[producers[name]] = true
+	}
+	for i, node := range slices.Backward(f.graph.Node) {
+		if !wanted[i] {
+			continue
+		}
+		f.needed = append(f.needed, i)
+		for _, name := range node.Input {
+			switch producer, defined := producers[name]; {
+			case name == "":
+			case !defined:
+				refuse("%v: it reads %s, and nothing defines it", nodeAt(f.graph, i), quote(name))
+			case producer >= i:
+				refuse("%v: it reads %s too early: the graph is cyclic, or its nodes are out of order", nodeAt(f.graph, i), quote(name))
+			default:
+				wanted[producer] = true
+			}
+		}
+	}
+	slices.Reverse(f.needed)
+}
+
+// readGraph settles which axis is the batch, and traces the graph.
+func (m *Model) readGraph(f *onnxFile, cut string) {
+	m.Input, m.Output, m.InputShape = f.inputs[0].GetName(), f.outputs[0], declaredSizes(f.inputs[0])
+	var t *tracer
+	read := func(batch batching) error {
+		return attempt(func() {
+			t = newTracer(f, batch)
+			m.Graph, m.Type = t.run()
+			m.Network, m.NotChain = nil, errors.New("it is cut")
+			if cut == "" {
+				m.NotChain = attempt(func() { m.Network = t.chain() })
+			}
+		})
+	}
+	// A fixed first axis is a batch where that makes a chain, and else part of the sample.
+	if len(m.InputShape) > 1 && m.InputShape[0] > 1 && read(firstAxis) == nil && m.Network != nil {
+		m.Batch = m.InputShape[0]
+	} else {
+		asBatch := m.NotChain // says more than the next reading would
+		err := read(symbolicAxis)
+		if errors.Is(err, errBatchOfOne) {
+			err = read(batchOfOne)
+		}
+		refuseIf(err)
+		if m.Network == nil {
+			m.NotChain = cmp.Or(asBatch, m.NotChain)
+		}
+		if !t.batched {
+			m.Batch = 1
+		}
+	}
+	for _, i := range f.needed {
+		if name := f.graph.Node[i].GetOpType(); !slices.Contains(m.Operators, name) {
+			m.Operators = append(m.Operators, name)
+		}
+	}
+}
+
+var types = map[onnxpb.DataType]network.Type{
+	onnxpb.DataType_FLOAT:  network.Float32,
+	onnxpb.DataType_DOUBLE: network.Float64,
+}
+
+// byName indexes items whose names must be unique.
+func byName[T proto.Message](what string, items []T, name func(T) string) map[string]T {
+	index := make(map[string]T, len(items))
+	for _, item := range items {
+		if _, taken := index[name(item)]; taken {
+			refuse("the %s %s occurs twice: names must be unique", what, quote(name(item)))
+		}
+		index[name(item)] = item
+	}
+	return index
+}
+
+func first(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return names[0]
+}

@@ -1,0 +1,150 @@
+package importer
+
+import (
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+)
+
+func identity(c *call) *tensor { return c.operand(0).reshaped(c.operand(0).shape) }
+
+func dropout(c *call) *tensor {
+	x, training := c.real(0), false
+	if c.opset < 12 {
+		c.float("ratio", 0)
+		training = c.opset < 7 && !c.flag("is_test", 0)
+	} else {
+		c.integer("seed", 0)
+		mode := c.optional(2)
+		training = mode != nil && mode.scalar() != number(0)
+	}
+	if training {
+		refuseTraining()
+	}
+	if len(c.node.Output) > 1 { // the mask keeps everything
+		kind := onnxpb.DataType_BOOL
+		if c.opset < 10 {
+			kind = x.kind
+		}
+		c.extra = []*tensor{c.filled(c.scalarOf(kind, number(1)), x.shape)}
+	}
+	return x
+}
+
+func cast(c *call) *tensor {
+	c.require("to")
+	return c.castTo(onnxpb.DataType(c.integer("to", 0)))
+}
+
+func castLike(c *call) *tensor { return c.castTo(c.operand(1).kind) }
+
+func (c *call) castTo(kind onnxpb.DataType) *tensor {
+	// These concern only 8-bit floats.
+	c.flag("saturate", 1)
+	c.choice("round_mode", "up", "down", "nearest")
+	return c.convert(c.operand(0), kind)
+}
+
+// convert rounds constants as Cast does, and refuses to round anything else.
+func (c *call) convert(x *tensor, kind onnxpb.DataType) *tensor {
+	from, to := encodings[x.kind], encodings[kind]
+	if to == nil {
+		refuse("the type %v is not supported", kind)
+	}
+	if x.kind == kind || isFloat(kind) && (x.kind == onnxpb.DataType_BOOL || isFloat(x.kind) && to.includes(from)) {
+		y := x.reshaped(x.shape)
+		y.kind = kind
+		return y
+	}
+	return c.zip(kind, []*tensor{x}, func(args []element) element {
+		switch e := args[0]; {
+		case e.isNumber() && (isFloat(x.kind) || from.convert(e.number) == e.number):
+			return number(to.convert(e.number))
+		case e.source != batchSize || to.precision > 0 || to.width < 4:
+			refuse("a cast from %v to %v rounds, so the model is no exact function of real numbers: export it in one type", x.kind, kind)
+		}
+		return args[0]
+	})
+}
+
+func constantOf(c *call) *tensor {
+	if a := c.attribute("value", onnxpb.Attribute_TENSOR); a != nil {
+		return c.load(a.GetT())
+	}
+	if a := c.attribute("value_float", onnxpb.Attribute_FLOAT); a != nil {
+		return c.scalarOf(onnxpb.DataType_FLOAT, number(float64(a.GetF())))
+	}
+	if a := c.attribute("value_int", onnxpb.Attribute_INT); a != nil {
+		return c.scalarOf(onnxpb.DataType_INT64, number(float64(a.GetI())))
+	}
+	if a := c.attribute("value_floats", onnxpb.Attribute_FLOATS); a != nil {
+		return vectorOf(c, onnxpb.DataType_FLOAT, a.Floats)
+	}
+	a := c.attribute("value_ints", onnxpb.Attribute_INTS)
+	if a == nil {
+		refuse("only a dense constant of numbers is supported")
+	}
+	return vectorOf(c, onnxpb.DataType_INT64, a.Ints)
+}
+
+func vectorOf[T float32 | int64](c *call, kind onnxpb.DataType, list []T) *tensor {
+	s := shape{len(list)}
+	elements := make([]element, s.elements())
+	for i, v := range list {
+		elements[i] = number(float64(v))
+	}
+	return c.tensorOf(kind, s, elements)
+}
+
+func constantOfShape(c *call) *tensor {
+	value := c.scalarOf(onnxpb.DataType_FLOAT, number(0))
+	if a := c.attribute("value", onnxpb.Attribute_TENSOR); a != nil {
+		value = c.load(a.GetT())
+	}
+	return c.filled(value, sizesIn(c.operand(0)))
+}
+
+// filled returns a tensor whose every element is the only one of value.
+func (c *call) filled(value *tensor, s shape) *tensor {
+	value.scalar()
+	return c.gather(value, s, func(int) int { return 0 })
+}
+
+func shapeOf(c *call) *tensor {
+	s := c.operand(0).shape
+	if c.opset >= 15 {
+		start, end := clampIndex(c.integer("start", 0), len(s), 0, len(s)), clampIndex(c.integer("end", len(s)), len(s), 0, len(s))
+		s = s[start:max(start, end)]
+	}
+	elements := make([]element, len(s))
+	for i, size := range s {
+		if elements[i] = number(float64(size)); size < 0 {
+			elements[i] = element{source: batchSize, number: float64(-size)}
+		}
+	}
+	return c.tensorOf(onnxpb.DataType_INT64, shape{len(s)}, elements)
+}
+
+// sizesIn reads a shape from a tensor.
+func sizesIn(x *tensor) shape {
+	var s shape
+	for _, e := range shapeElements(x) {
+		s = append(s, sizeOf(e))
+	}
+	return s
+}
+
+func shapeElements(x *tensor) []element {
+	if isFloat(x.kind) || x.varies() || len(x.shape) != 1 || x.shape.along(0) > maxRank {
+		refuse("a shape must be a list of at most %d integers that do not depend on the input", maxRank)
+	}
+	return x.list()
+}
+
+func sizeOf(e element) int {
+	if e.number < 0 {
+		refuse("a tensor cannot have the size %v", e.number)
+	}
+	if e.source == batchSize {
+		return -toInt(e.number)
+	}
+	return toInt(e.number)
+}

@@ -1,0 +1,229 @@
+package importer
+
+import (
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+// A window slides over the axes of a tensor that follow its batch and its channels.
+type window struct {
+	in, out, kernel                   shape
+	strides, dilations, before, after []int
+}
+
+// window reads the attributes that convolution and pooling share.
+func (c *call) window(x *tensor, kernel shape, dilated, roundUp bool) window {
+	if len(x.shape) < 3 || len(kernel) != len(x.shape)-2 {
+		refuse("a kernel of shape %v does not fit an input of shape %v", kernel, x.shape)
+	}
+	if x.shape[1:].batchAxis() >= 0 {
+		refuseMixing()
+	}
+	rank := len(kernel)
+	list := func(name string, length, least int, known bool) []int {
+		if !known || c.attributes[name] == nil {
+			return slices.Repeat([]int{least}, length)
+		}
+		values := c.integers(name)
+		if len(values) != length || slices.Min(values) < least || slices.Max(values) > maxElements {
+			refuse("%s must be %d numbers from %d to %d", name, length, least, maxElements)
+		}
+		return values
+	}
+	pads := list("pads", 2*rank, 0, true)
+	w := window{
+		in: x.shape[2:], out: make(shape, rank), kernel: kernel,
+		strides: list("strides", rank, 1, true), dilations: list("dilations", rank, 1, dilated), before: pads[:rank], after: pads[rank:],
+	}
+	padding := c.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
+	if padding != "NOTSET" && (slices.Max(pads) > 0 || roundUp && padding == "VALID") {
+		refuse("it has auto_pad together with pads or ceil_mode, on which runtimes differ: write out the pads alone")
+	}
+	if slices.Min(kernel) < 1 || kernel.elements() < 1 {
+		refuse("its kernel has the shape %v", []int(kernel))
+	}
+	for axis := range rank {
+		w.fit(axis, padding, roundUp)
+	}
+	return w
+}
+
+// fit works out the padding and the number of places along one axis.
+func (w *window) fit(axis int, padding string, roundUp bool) {
+	size, stride, reach := w.in[axis], w.strides[axis], (w.kernel[axis]-1)*w.dilations[axis]+1
+	if padding == "SAME_UPPER" || padding == "SAME_LOWER" {
+		total := max(((size+stride-1)/stride-1)*stride+reach-size, 0)
+		w.before[axis] = total / 2
+		if padding == "SAME_LOWER" {
+			w.before[axis] = total - total/2
+		}
+		w.after[axis] = total - w.before[axis]
+	}
+	slack := w.before[axis] + size + w.after[axis] - reach
+	if slack < 0 {
+		refuse("a kernel of shape %v is larger than its padded input of shape %v", w.kernel, w.in)
+	}
+	w.out[axis] = slack/stride + 1
+	// One more window may hang over the end, unless it would start in the padding.
+	if roundUp && slack%stride > 0 && w.out[axis]*stride < w.before[axis]+size {
+		w.out[axis]++
+	}
+}
+
+// Where an entry of a kernel falls, if not on the input.
+const onPadding, beyondPadding = -1, -2
+
+// place returns the index in one channel of the input on which an entry of the kernel falls.
+func (w *window) place(position, entry int) int {
+	index, stride, padded := 0, 1, false
+	for axis := len(w.in) - 1; axis >= 0; axis-- {
+		at := position%w.out[axis]*w.strides[axis] + entry%w.kernel[axis]*w.dilations[axis] - w.before[axis]
+		if at >= w.in[axis]+w.after[axis] {
+			return beyondPadding
+		}
+		padded = padded || at < 0 || at >= w.in[axis]
+		index, stride = index+at*stride, stride*w.in[axis]
+		position, entry = position/w.out[axis], entry/w.kernel[axis]
+	}
+	if padded {
+		return onPadding
+	}
+	return index
+}
+
+func conv(c *call) *tensor {
+	x, weights, bias := c.real(0), c.real(1), c.optional(2)
+	sameKind(x, weights, bias)
+	if len(weights.shape) < 3 || weights.shape.batchAxis() >= 0 {
+		refuse("its weights cannot have the shape %v", weights.shape)
+	}
+	filters, depth, kernel := weights.shape[0], weights.shape[1], weights.shape[2:]
+	w, groups := c.window(x, kernel, true, false), c.integer("group", 1)
+	switch declared := c.integers("kernel_shape"); {
+	case declared != nil && !slices.Equal(declared, kernel):
+		refuse("kernel_shape differs from the shape of the weights, %v", weights.shape)
+	case groups < 1 || filters%groups != 0 || depth*groups != x.shape[1]:
+		refuse("weights of shape %v in %d groups do not fit an input of shape %v", weights.shape, groups, x.shape)
+	case bias != nil && !slices.Equal(bias.shape, shape{filters}):
+		refuse("its bias has the shape %v, and must have [%d]", bias.shape, filters)
+	}
+	s := slices.Concat(shape{x.shape[0], filters}, w.out)
+	positions, plane, entries := w.out.size(), w.in.size(), kernel.size()
+	c.room.take(s.elements(), entries*max(depth, 1))
+	places := make([]int, entries)
+	return c.tensorOf(x.kind, s, c.sums(s.size(), func(i int, term func(x, y element)) {
+		image, filter := i/positions/filters, i/positions%filters
+		firstChannel := image*x.shape[1] + filter/(filters/groups)*depth
+		for entry := range places {
+			places[entry] = w.place(i%positions, entry)
+		}
+		for channel := range depth {
+			for entry, place := range places {
+				if place >= 0 {
+					term(weights.at((filter*depth+channel)*entries+entry), x.at((firstChannel+channel)*plane+place))
+				}
+			}
+		}
+		if bias != nil {
+			term(number(1), bias.at(filter))
+		}
+	}))
+}
+
+// pool reduces each window. If countPadding is set, the padding takes part as zeros.
+func (c *call) pool(dilated, countPadding bool, reduce reduction) *tensor {
+	x := c.real(0)
+	w := c.window(x, c.integers("kernel_shape"), dilated, c.opset >= 10 && c.flag("ceil_mode", 0))
+	s := slices.Concat(x.shape[:2], w.out)
+	positions, plane, entries := w.out.size(), w.in.size(), w.kernel.size()
+	c.room.take(s.elements(), (entries+1)*2*perElement)
+	groups := make([][]element, s.size())
+	for i := range groups {
+		for entry := range entries {
+			if place := w.place(i%positions, entry); place >= 0 {
+				groups[i] = append(groups[i], x.at(i/positions*plane+place))
+			} else if place == onPadding && countPadding {
+				groups[i] = append(groups[i], number(0))
+			}
+		}
+	}
+	return c.tensorOf(x.kind, s, reduce(c, groups))
+}
+
+func averagePool(c *call) *tensor {
+	return c.pool(c.opset >= 19, c.opset >= 7 && c.flag("count_include_pad", 0), means)
+}
+
+func maxPool(c *call) *tensor {
+	if c.opset >= 8 {
+		c.flag("storage_order", 0) // of the indices, which are refused
+	}
+	return c.pool(c.opset >= 10, false, maxima)
+}
+
+// A reduction turns each group of elements into one.
+type reduction func(c *call, groups [][]element) []element
+
+func totals(c *call, groups [][]element) []element { return c.totals(groups) }
+func maxima(c *call, groups [][]element) []element { return c.extremes(formula.OpMax, groups) }
+func minima(c *call, groups [][]element) []element { return c.extremes(formula.OpMin, groups) }
+
+func means(c *call, groups [][]element) []element {
+	result := c.totals(groups)
+	for i, total := range result {
+		result[i] = c.apply(formula.OpDiv, total, number(float64(len(groups[i]))))
+	}
+	return result
+}
+
+func products(c *call, groups [][]element) []element {
+	result, kind := slices.Repeat([]element{number(1)}, len(groups)), c.operand(0).kind
+	for i, group := range groups {
+		for _, e := range group {
+			result[i] = c.multiply(formula.OpMul, kind, result[i], e)
+		}
+	}
+	return result
+}
+
+func globalPool(f reduction) operator {
+	return func(c *call) *tensor {
+		x := c.real(0)
+		return c.reduceAxes(x, graph.Span(0, len(x.shape))[x.shape.axis(2):], true, f)
+	}
+}
+
+// reduce returns an operator whose axes are an operand from the given opset on.
+func reduce(since int, f reduction) operator {
+	return func(c *call) *tensor {
+		x, axes, keep := c.operand(0), c.parameter("axes", 1, since), c.flag("keepdims", 1)
+		if idle := c.opset >= since && c.flag("noop_with_empty_axes", 0); len(axes) == 0 {
+			if idle {
+				return x
+			}
+			axes = graph.Span(0, len(x.shape))
+		}
+		return c.reduceAxes(x, x.shape.axes(axes), keep, f)
+	}
+}
+
+func (c *call) reduceAxes(x *tensor, axes []int, keep bool, f reduction) *tensor {
+	var order []int
+	var s shape
+	length := 1
+	for axis, size := range x.shape {
+		if !slices.Contains(axes, axis) {
+			order, s = append(order, axis), append(s, size)
+		} else if length *= x.shape.along(axis); keep {
+			s = append(s, 1)
+		}
+	}
+	elements := c.permute(x, append(order, slices.Sorted(slices.Values(axes))...)).list()
+	groups := make([][]element, s.elements())
+	for i := range groups {
+		groups[i] = elements[i*length:][:length]
+	}
+	return c.computed(x.kind, s, f(c, groups))
+}

@@ -1,0 +1,75 @@
+package importer
+
+import "github.com/relu2onnx/relu2onnx/formula"
+
+// An operator returns the first result of a node.
+type operator func(c *call) *tensor
+
+// operators holds those of the standard domain by name, and others as domain:name.
+var operators = map[string]operator{
+	"Relu":            activation("relu(x)"),
+	"LeakyRelu":       activation("relu(x) - alpha*relu(-x)", setting{"alpha", 0.01}),
+	"ThresholdedRelu": activation("x*(1-step(alpha-x))", setting{"alpha", 1}),
+	"Elu":             activation("relu(x) + alpha*expm1(min(x,0))", setting{"alpha", 1}),
+	"Celu":            activation("relu(x) + alpha*expm1(min(x,0)/alpha)", setting{"alpha", 1}),
+	"Selu": activation("gamma*(relu(x) + alpha*expm1(min(x,0)))",
+		setting{"alpha", 1.67326319217681884765625}, setting{"gamma", 1.05070102214813232421875}),
+	"HardSigmoid": activation("min(relu(alpha*x+beta),1)", setting{"alpha", 0.2}, setting{"beta", 0.5}),
+	"HardSwish":   activation("x*min(relu(x/6+1/2),1)"),
+	"Swish":       activation("x*sigmoid(alpha*x)", setting{"alpha", 1}),
+	"Mish":        activation("x*tanh(softplus(x))"),
+	"Softplus":    activation("softplus(x)"),
+	"Softsign":    activation("x/(1+abs(x))"),
+	"Sigmoid":     activation("sigmoid(x)"),
+	"Tanh":        activation("tanh(x)"),
+	"Erf":         activation("erf(x)"),
+	"Exp":         activation("exp(x)"),
+	"Log":         activation("log(x)"),
+	"Sqrt":        activation("sqrt(x)"),
+	"Reciprocal":  activation("1/x"),
+	"Sin":         activation("sin(x)"),
+	"Cos":         activation("cos(x)"),
+	"Tan":         activation("tan(x)"),
+	"Asin":        activation("asin(x)"),
+	"Acos":        activation("acos(x)"),
+	"Atan":        activation("atan(x)"),
+	"Sinh":        activation("sinh(x)"),
+	"Cosh":        activation("cosh(x)"),
+	"Abs":         activation("abs(x)"),
+	"Neg":         activation("-x"),
+	"Sign":        activation("step(x) - step(-x)"),
+	"Not":         activation("1-x"),
+	"Gelu":        gelu,
+	"PRelu":       prelu,
+	"Clip":        clip,
+
+	"Add": arithmeticOf(formula.OpAdd), "Sub": arithmeticOf(formula.OpSub),
+	"Mul": arithmeticOf(formula.OpMul), "Div": arithmeticOf(formula.OpDiv), "Pow": power,
+	"Sum": variadic(formula.OpAdd), "Max": variadic(formula.OpMax), "Min": variadic(formula.OpMin), "Mean": mean,
+
+	// Truth values are 0 and 1.
+	"Greater": predicate("1-step(y-x)"), "GreaterOrEqual": predicate("step(x-y)"),
+	"Less": predicate("1-step(x-y)"), "LessOrEqual": predicate("step(y-x)"),
+	"Equal": equal, "And": predicate("x*y"), "Or": predicate("max(x,y)"), "Xor": predicate("abs(x-y)"),
+	"Where": where,
+
+	"Gemm": gemm, "MatMul": matMul, "Conv": conv,
+	"BatchNormalization": batchNormalization, "ai.onnx.ml:Scaler": scaler,
+	"AveragePool": averagePool, "MaxPool": maxPool,
+	"GlobalAveragePool": globalPool(means), "GlobalMaxPool": globalPool(maxima),
+	"ReduceSum": reduce(13, totals), "ReduceMean": reduce(18, means), "ReduceProd": reduce(18, products),
+	"ReduceMax": reduce(18, maxima), "ReduceMin": reduce(18, minima),
+
+	"Identity": identity, "Dropout": dropout, "Cast": cast, "CastLike": castLike,
+	"Constant": constantOf, "ConstantOfShape": constantOfShape, "Shape": shapeOf,
+	"Reshape": reshape, "Flatten": flatten, "Squeeze": squeeze, "Unsqueeze": unsqueeze,
+	"Transpose": transpose, "Expand": expand, "Tile": tile,
+	"Concat": concat, "Split": split, "Slice": slice, "Gather": gather, "Pad": pad,
+}
+
+// keepsShape lists operators, supported or not, whose result has the shape of their largest operand.
+var keepsShape = []string{
+	"Mul", "Div", "Pow", "Mod", "Where", "Cast", "Dropout", "Floor", "Ceil", "Round", "CumSum",
+	"Softmax", "LogSoftmax", "Hardmax", "LRN", "BatchNormalization", "LayerNormalization", "RMSNormalization",
+	"InstanceNormalization", "GroupNormalization", "LpNormalization", "MeanVarianceNormalization",
+}

@@ -1,0 +1,139 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+)
+
+// A store reads the constant tensors of a file.
+type store struct {
+	room     *allowance
+	dir      string           // the only folder that may hold external data, or ""
+	external int64            // the bytes read from there
+	earned   map[string]int64 // the bytes of each external file that have added to the allowance
+}
+
+// load requires a tensor whose data fills its shape exactly.
+func (s *store) load(t *onnxpb.Tensor) *tensor {
+	x := &tensor{kind: t.GetDataType(), encoding: encodings[t.GetDataType()], raw: t.RawData}
+	if x.encoding == nil {
+		refuse("the type %v is not supported", x.kind)
+	}
+	for _, size := range t.Dims {
+		if size < 0 {
+			refuse("it has a dimension of %d: export the model again", size)
+		}
+		x.shape = append(x.shape, toInt(float64(size)))
+	}
+	length := int64(x.shape.size()) * int64(x.encoding.width)
+	typed, count := typedData(t, x.encoding.width)
+	stray := len(t.FloatData) + len(t.DoubleData) + len(t.Int32Data) + len(t.Int64Data) + len(t.Uint64Data) + len(t.StringData) - count
+	isExternal := t.GetDataLocation() != onnxpb.Tensor_DEFAULT
+	switch {
+	case stray > 0 || count > 0 && t.RawData != nil || isExternal && count+len(t.RawData) > 0:
+		refuse("its values must be in exactly one of raw_data, external data and the field for its type")
+	case isExternal:
+		x.raw = s.readExternal(t.ExternalData, length)
+	case count > 0:
+		x.raw = typed
+	}
+	if int64(len(x.raw)) != length {
+		refuse("its %d bytes of %v do not make the shape %v: export the model again", len(x.raw), x.kind, x.shape)
+	}
+	return x
+}
+
+// typedData returns the values in the field for the tensor's type, as raw_data would hold them.
+func typedData(t *onnxpb.Tensor, width int) (raw []byte, count int) {
+	switch t.GetDataType() {
+	case onnxpb.DataType_FLOAT:
+		return pack(t.FloatData, width)
+	case onnxpb.DataType_DOUBLE:
+		return pack(t.DoubleData, width)
+	case onnxpb.DataType_INT64:
+		return pack(t.Int64Data, width)
+	case onnxpb.DataType_UINT32, onnxpb.DataType_UINT64:
+		return pack(t.Uint64Data, width)
+	default: // the 16-bit floats too, as their bits
+		return pack(t.Int32Data, width)
+	}
+}
+
+// pack returns the low bytes of each value.
+func pack[T float32 | float64 | int32 | int64 | uint64](values []T, width int) (raw []byte, count int) {
+	raw, _ = binary.Append(nil, le, values) // fails only for other types
+	if size := binary.Size(T(0)); size > width {
+		for i := range values {
+			copy(raw[i*width:][:width], raw[i*size:])
+		}
+	}
+	return raw[:len(values)*width], len(values)
+}
+
+func (s *store) readExternal(entries []*onnxpb.Entry, length int64) []byte {
+	fields := byName("external data key", entries, (*onnxpb.Entry).GetKey)
+	count := func(key string, otherwise int64) int64 {
+		if fields[key] == nil {
+			return otherwise
+		}
+		n, err := strconv.ParseInt(fields[key].GetValue(), 10, 64)
+		if err != nil || n < 0 {
+			refuse("the %s of its external data is %s, and must be a count of bytes", key, quote(fields[key].GetValue()))
+		}
+		return n
+	}
+	location, offset := filepath.Clean(fields["location"].GetValue()), count("offset", 0)
+	switch s.external += length; {
+	case s.dir == "":
+		refuse("it has external data, which cannot be read here: save the model with its weights inside")
+	case !filepath.IsLocal(location):
+		refuse("its external data %s must lie inside the model's folder", quote(location))
+	case count("length", length) != length:
+		refuse("its external data has %d bytes, and its shape needs %d", count("length", length), length)
+	case s.external > onnxpb.MaxSize:
+		refuse("the model has over 2 GB of external data")
+	}
+	raw, err := s.readPart(location, offset, length)
+	if err != nil {
+		refuse("cannot read its external data %s: %w: keep that file, whole, beside the model", quote(location), cmp.Or(errors.Unwrap(err), err))
+	}
+	return raw
+}
+
+// readPart reads from a regular file, and follows no link out of the folder.
+func (s *store) readPart(name string, offset, length int64) ([]byte, error) {
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close() //nolint:errcheck // Nothing was written.
+	info, err := root.Stat(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case offset > info.Size()-length:
+		return nil, io.ErrUnexpectedEOF
+	}
+	// External data earns its allowance as the file's own bytes do, but tensors that overlap earn it once.
+	earned := min(length, max(info.Size()-s.earned[name], 0))
+	s.earned[name] += earned
+	*s.room += allowance(perFileByte * earned)
+	s.room.take(int(length), 1)
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // Nothing was written.
+	raw := make([]byte, length)
+	_, err = file.ReadAt(raw, offset)
+	return raw, err
+}

@@ -1,0 +1,130 @@
+package importer
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+// batching says which axis of the inputs is the batch.
+type batching int
+
+const (
+	symbolicAxis batching = iota // the one whose size is not a number, if any
+	firstAxis                    // the first, whatever its size
+	batchOfOne                   // none: a size that is not a number is 1
+)
+
+// A tracer runs an ONNX graph on symbols.
+type tracer struct {
+	*onnxFile
+	algebra
+	store
+	room    *allowance
+	batched bool               // some input has a batch axis
+	tensors map[string]*tensor // by name; nil for the result of a node at fault
+	faults  UnsupportedError
+}
+
+func newTracer(f *onnxFile, batch batching) *tracer {
+	room := new(f.room)
+	t := &tracer{onnxFile: f, room: room, store: store{room: room, dir: f.folder, earned: map[string]int64{}}, tensors: map[string]*tensor{}}
+	count := 0
+	for _, v := range f.inputs {
+		within("the input "+quote(v.GetName()), func() {
+			kind, s := inputOf(v, batch)
+			t.batched = t.batched || s.batchAxis() >= 0
+			t.tensors[v.GetName()] = t.tensorOf(kind, s, values(count, s.elements()))
+			count += s.size()
+		})
+	}
+	t.algebra = newAlgebra(count, room)
+	return t
+}
+
+func inputOf(v *onnxpb.ValueInfo, batch batching) (onnxpb.DataType, shape) {
+	declared := v.GetType().GetTensorType()
+	if !isFloat(declared.GetElemType()) {
+		refuse("it has the type %v: export the model with floating-point inputs", declared.GetElemType())
+	}
+	if declared.GetShape() == nil {
+		refuse("it has no shape: export the model with one")
+	}
+	s, symbols := shape(declaredSizes(v)), 0
+	for axis, size := range s {
+		if size == 0 || axis == 0 && batch == firstAxis {
+			s[axis] = -1
+			symbols++
+		}
+	}
+	if symbols > 1 {
+		refuse("it has the shape %v, and only the batch may have no fixed size: export the model with the others fixed", s)
+	}
+	if batch == batchOfOne {
+		s = s.sample()
+	}
+	return declared.GetElemType(), s
+}
+
+// declaredSizes returns a declared shape, with 0 for a size that is not a positive number.
+func declaredSizes(v *onnxpb.ValueInfo) []int {
+	var sizes []int
+	for _, dim := range v.GetType().GetTensorType().GetShape().GetDim() {
+		sizes = append(sizes, toInt(max(float64(dim.GetDimValue()), 0)))
+	}
+	return sizes
+}
+
+// run visits the nodes that the outputs need, and returns the function that they compute.
+func (t *tracer) run() (*graph.Graph, network.Type) {
+	for _, i := range t.needed {
+		c := &call{tracer: t, node: t.graph.Node[i]}
+		err := attempt(c.run)
+		if errors.Is(err, errTooMuch) || errors.Is(err, errBatchOfOne) {
+			refuse("%v: %w", nodeAt(t.graph, i), err)
+		}
+		if err != nil {
+			t.blame(i, err)
+			_ = attempt(c.standIn) // without one, later nodes are checked by name alone
+		}
+	}
+	if len(t.faults.Faults) > 0 {
+		refuseIf(&t.faults)
+	}
+	var outputs []element
+	dtype := network.Float32
+	for _, v := range t.inputs {
+		dtype = max(dtype, types[t.tensors[v.GetName()].kind])
+	}
+	for _, name := range t.outputs {
+		y := t.lookUp(name)
+		t.room.take(y.shape.size(), perElement)
+		outputs, dtype = append(outputs, y.list()...), max(dtype, types[y.kind])
+	}
+	g, err := t.builder.Graph(t.settle(outputs))
+	refuseIf(err)
+	return g, dtype
+}
+
+func (t *tracer) blame(index int, reason error) {
+	if len(t.faults.Faults) == 0 {
+		for _, name := range slices.Backward(t.graph.Node[index].Input) {
+			isInput := func(v *onnxpb.ValueInfo) bool { return v.GetName() == name }
+			if x := t.tensors[name]; x != nil && x.varies() && !slices.ContainsFunc(t.inputs, isInput) {
+				t.faults.Cut = name
+			}
+		}
+	}
+	t.faults.Faults = append(t.faults.Faults, Fault{nodeAt(t.graph, index), reason})
+}
+
+// lookUp returns the named tensor, reading an initializer on its first use.
+func (t *tracer) lookUp(name string) *tensor {
+	if stored := t.initializers[name]; stored != nil && t.tensors[name] == nil {
+		within("the initializer "+quote(name), func() { t.tensors[name] = t.load(stored) })
+	}
+	return t.tensors[name]
+}

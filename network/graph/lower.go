@@ -1,0 +1,67 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// A formula such as relu(relu(x)/sqrt(2) - 1) is piecewise linear, but its knots are
+// irrational, so it has no [Pieces]. This file takes it apart into plain ReLUs, whose
+// forms can hold such constants.
+
+// madeOfKinks reports whether e is built from lines, sums, relu, abs, min and max alone.
+func madeOfKinks(e *formula.Expr, known map[*formula.Expr]bool) bool {
+	if e.IsConstant() || e.Op() == formula.OpVar || known[e] {
+		return true
+	}
+	_, operand := topLine(e)
+	kinks := []formula.Op{formula.OpAdd, formula.OpSub, formula.OpRelu, formula.OpAbs, formula.OpMin, formula.OpMax}
+	known[e] = (operand != nil || slices.Contains(kinks, e.Op())) &&
+		!slices.ContainsFunc(e.Args(), func(arg *formula.Expr) bool { return !madeOfKinks(arg, known) })
+	return known[e]
+}
+
+// lower returns the form of e, which is made of kinks, at the form x.
+func (r *rewriter) lower(e *formula.Expr, x Form, done map[*formula.Expr]Form) Form {
+	if e.Op() == formula.OpVar {
+		return x
+	}
+	if f, known := done[e]; known {
+		return f
+	}
+	if e.IsConstant() {
+		return Form{Bias: valueOf(e)}
+	}
+	if l, operand := topLine(e); operand != nil {
+		done[e] = r.through(l, r.lower(operand, x, done))
+		return done[e]
+	}
+	plus := func(a Form, factor float64, b Form) Form {
+		r.sum.add(interval.Point(1), a)
+		r.sum.add(interval.Point(factor), b)
+		return r.sum.take(interval.Interval{})
+	}
+	rectified := func(a Form) Form { return identity.of(r.neuron(a, r.activation(relu))) }
+	a := r.lower(e.Args()[0], x, done)
+	if e.Op() == formula.OpRelu {
+		a = rectified(a)
+	} else if e.Op() == formula.OpAbs {
+		a = plus(plus(Form{}, -1, a), 2, rectified(a))
+	}
+	for _, arg := range e.Args()[1:] {
+		switch b := r.lower(arg, x, done); e.Op() {
+		case formula.OpAdd:
+			a = plus(a, 1, b)
+		case formula.OpSub:
+			a = plus(a, -1, b)
+		case formula.OpMax:
+			a = plus(b, 1, rectified(plus(a, -1, b)))
+		default:
+			a = plus(a, -1, rectified(plus(a, -1, b)))
+		}
+	}
+	done[e] = a
+	return a
+}

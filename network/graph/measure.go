@@ -1,0 +1,76 @@
+package graph
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Use counts the values to which a graph applies one activation.
+type Use struct {
+	Activation *Activation
+	Count      int
+}
+
+// Activations lists the formulas that are not affine, as [Graph.Normal] would simplify them, in order of first use.
+func (g *Graph) Activations() []Use {
+	r := newRewriter(0)
+	var uses []Use
+	places := map[*Activation]int{}
+	for _, n := range g.nodes {
+		for i, f := range n.functions {
+			if !g.live[n.first+i] || f.formula.IsConstant() || r.split(f.formula).activation == nil {
+				continue
+			}
+			a := r.split(f.formula).activation
+			if _, seen := places[a]; !seen {
+				places[a], uses = len(uses), append(uses, Use{Activation: a})
+			}
+			uses[places[a]].Count++
+		}
+	}
+	return uses
+}
+
+// Weights yields the nonzero weights of the affine maps, without their biases.
+func (g *Graph) Weights() iter.Seq[float64] {
+	return func(yield func(float64) bool) {
+		for _, n := range g.nodes {
+			for i := range n.layer.Outputs() {
+				for _, w := range n.layer.Terms(i) {
+					if !yield(w) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Measures sizes the affine maps as they are stored, and leaves out the constants in
+// formulas. Depth counts the maps on the longest path, and Relus the kinks of the
+// piecewise-linear activations.
+func (g *Graph) Measures() network.Measures {
+	m, depths := network.Measures{Width: g.inputs}, make([]int, len(g.live))
+	for _, n := range g.nodes {
+		depth := 0
+		for _, v := range n.reads {
+			depth = max(depth, depths[v])
+		}
+		for i := range n.size() {
+			if depths[n.first+i] = depth + 1; n.functions != nil {
+				depths[n.first+i] = depths[n.reads[i]]
+			}
+		}
+		m.Width, m.Nonzeros = max(m.Width, n.layer.Outputs()), m.Nonzeros+n.layer.Nonzeros()
+		m.MaxWeight = max(m.MaxWeight, n.layer.MaxWeight())
+	}
+	m.Depth = slices.Max(depths)
+	for _, use := range g.Activations() {
+		if p := use.Activation.Pieces; p != nil {
+			m.Relus += use.Count * len(p.Hinges)
+		}
+	}
+	return m
+}
