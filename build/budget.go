@@ -74,9 +74,9 @@ func (p *plan) share(tolerance float64, own, all map[*step]float64) map[*step]al
 // tolerance returns what is left for a step's own block once its arguments have spent
 // their part, so that what they leave unused is handed on.
 func (w *wirer) tolerance(s *step, a allowance, spent float64) float64 {
-	left := a.own / 2
-	if a.total-spent > left {
-		left = a.total - spent
+	left := a.total - spent
+	if !(left > a.own/2) {
+		left = max(a.own/2, spent/16) // overspent, so accuracy here would be wasted
 	}
 	return max(left, resolution(w.problem.Type, s.bounds.Rad()))
 }

@@ -9,7 +9,8 @@
 //	budget.go       shares the tolerance among the steps
 //	schedule.go     wires the steps on a circuit, with few values carried
 //	tune.go         finds the tolerance at which the proved total just meets eps
-//	limits.go       compares plans, and fits them to limits on the network's shape
+//	limits.go       fits a plan to limits on the network's shape
+//	compare.go      builds several plans, and keeps the smallest network
 //
 // Only the graph's identities and ranges, and the lemmas in the steps' wire methods,
 // bear on the truth of a bound. Everything else is heuristic and affects size alone:

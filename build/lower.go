@@ -102,6 +102,7 @@ func (l *lowerer) operation(n *graph.Node) *step {
 	return l.function(n)
 }
 
+// near lowers a node's stand-in. The token price marks the step as inexact.
 func (l *lowerer) near(n *graph.Node) *step {
 	f, distance := l.standIn(n)
 	return &step{op: near{n, distance}, args: []*step{l.form(f)}, price: price{steps: 0x1p-10}}

@@ -80,29 +80,33 @@ func (t *table) wire(w *wirer, s *step, args []block.Signal, a allowance) (block
 	return out.Retarget(interval.AddUp(out.Error(), brought)), nil
 }
 
-// cover extends the table's interval over the range of z, at each end where f allows
-// that. The margin is a power of two, so that nearby tolerances share their designs.
+// cover extends the table's interval over the range of z, at each end where f stays defined
+// and tame. The margin is a power of two, so that nearby tolerances share their designs.
 func (t *table) cover(ctx context.Context, z block.Signal) interval.Interval {
 	x := t.x
-	_, e := math.Frexp(z.Error())
-	margin := math.Ldexp(1, e)
-	if !(z.Error() <= x.Width()/16) {
+	if x.Encloses(z.Range()) || !(z.Error() <= x.Width()/16) {
 		return x
 	}
-	// The interval is checked with room to spare, which keeps it from creeping up on a pole.
-	wide, spare := x.Widen(margin), x.Widen(4*margin)
-	if z.Range().Lo < x.Lo && t.continuous(ctx, interval.Interval{Lo: spare.Lo, Hi: x.Hi}) {
-		x.Lo = wide.Lo
+	_, e := math.Frexp(z.Error())
+	wide, usual := x.Widen(math.Ldexp(1, e)), modulus(t.series, x, z.Error())
+	tame := func(x interval.Interval) bool {
+		return t.continuous(ctx, x) && modulus(t.series, x, z.Error()) <= 1.25*usual
 	}
-	if z.Range().Hi > x.Hi && t.continuous(ctx, interval.Interval{Lo: x.Lo, Hi: spare.Hi}) {
-		x.Hi = wide.Hi
+	if lower := (interval.Interval{Lo: wide.Lo, Hi: x.Hi}); z.Range().Lo < x.Lo && tame(lower) {
+		x = lower
+	}
+	if higher := (interval.Interval{Lo: x.Lo, Hi: wide.Hi}); z.Range().Hi > x.Hi && tame(higher) {
+		x = higher
 	}
 	return x
 }
 
+// manyTerms is as many terms of an argument as make a difference to the best design.
+const manyTerms = 16
+
 func (w *wirer) tableOptions(s *step, tolerance float64, level, terms int) unary.Options {
 	return unary.Options{
 		Type: w.problem.Type, UnitWeights: w.problem.UnitWeights,
-		Tolerance: tolerance, Goal: w.goal(s, level), InputTerms: terms,
+		Tolerance: tolerance, Goal: w.goal(s, level), InputTerms: min(terms, manyTerms),
 	}
 }
