@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// Python returns an interpreter that has numpy, onnx and onnxruntime: the one
+// Python returns an interpreter that has the packages of .ci/python-packages.txt: the one
 // named by RELU2ONNX_PYTHON, or else the one that .ci/run installs. If there is
 // none, it ends the test.
 func Python(t testing.TB) string {
@@ -20,7 +20,7 @@ func Python(t testing.TB) string {
 		if os.Getenv("CI") != "" {
 			stop = t.Fatalf
 		}
-		stop("no Python with numpy, onnx and onnxruntime: run `.ci/run python`, or set RELU2ONNX_PYTHON to one (%v)", err)
+		stop("no Python with the packages of .ci/python-packages.txt: run `.ci/run python`, or set RELU2ONNX_PYTHON to one (%v)", err)
 	}
 	return python
 }
@@ -34,7 +34,9 @@ var findPython = sync.OnceValues(func() (string, error) {
 		}
 		python = filepath.Join(cache, "relu2onnx", "python", "bin", "python")
 	}
-	if output, err := exec.Command(python, "-c", "import numpy, onnx, onnxruntime").CombinedOutput(); err != nil {
+	// Finding the packages is quick, and importing PyTorch is not.
+	const find = "import importlib.util, sys; sys.exit(' '.join(p for p in sys.argv[1:] if not importlib.util.find_spec(p)) or 0)"
+	if output, err := exec.Command(python, "-c", find, "onnx", "onnxruntime", "torch", "onnx2torch", "scipy").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%s: %w %s", python, err, output)
 	}
 	return python, nil

@@ -1,43 +1,76 @@
 package pytest
 
 import (
-	"bytes"
-	_ "embed"
-	"encoding/json"
+	"math"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/relu2onnx/relu2onnx/verify/python"
 )
 
-//go:embed run.py
-var script string
+// Script runs a Python program in a folder and returns what it prints. The test ends if it fails.
+func Script(t testing.TB, folder, program string, args ...string) string {
+	t.Helper()
+	var messages strings.Builder
+	command := exec.CommandContext(t.Context(), Python(t), append([]string{"-c", program}, args...)...)
+	command.Dir, command.Stderr = folder, &messages
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("Python: %v\n%s%s", err, output, &messages)
+	}
+	return string(output)
+}
+
+// Runtime returns a runtime of package python, which is closed when the test ends.
+func Runtime(t testing.TB, name string) *python.Runtime {
+	t.Helper()
+	runtime, err := python.New(name, python.Options{Python: Python(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(runtime.Close)
+	return runtime
+}
 
 // Case is a model with one input of shape [N,d], and a batch to run it on.
 type Case struct {
-	Name   string    `json:"name"`   // identifies the case in a failure
-	Model  []byte    `json:"model"`  // the ONNX file
-	Inputs []float64 `json:"inputs"` // row by row; rounded to the model's type
+	Name   string    // identifies the case in a failure
+	Model  []byte    // the ONNX file
+	Inputs []float64 // row by row; rounded to the model's type
 }
 
+const checker = `
+import onnx, sys
+for i, name in enumerate(sys.argv[1:]):
+    print(name)
+    onnx.checker.check_model(str(i), full_check=True)
+`
+
 // Run puts each model through onnx.checker with full_check and runs it in
-// onnxruntime, all in one Python process. It returns each case's outputs, row by
-// row. The test ends if a model is rejected or gives an output that is not finite.
+// onnxruntime. It returns each case's outputs, row by row. The test ends if a model
+// is rejected or gives an output that is not finite.
 func Run(t testing.TB, cases ...Case) [][]float64 {
 	t.Helper()
-	request, err := json.Marshal(cases)
-	if err != nil {
-		t.Fatalf("encoding the cases: %v", err)
+	runtime, folder := Runtime(t, "onnxruntime"), t.TempDir()
+	outputs, names := make([][]float64, len(cases)), make([]string, len(cases))
+	for i, c := range cases {
+		y, err := runtime.Run(t.Context(), c.Model, c.Inputs)
+		if err != nil {
+			t.Fatalf("case %q: %v", c.Name, err)
+		}
+		if slices.ContainsFunc(y[0], func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+			t.Fatalf("case %q: an output is not finite", c.Name)
+		}
+		if err := os.WriteFile(filepath.Join(folder, strconv.Itoa(i)), c.Model, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		outputs[i], names[i] = y[0], c.Name
 	}
-	var messages strings.Builder
-	command := exec.CommandContext(t.Context(), Python(t), "-c", script)
-	command.Stdin, command.Stderr = bytes.NewReader(request), &messages
-	response, err := command.Output()
-	if err != nil {
-		t.Fatalf("Python: %v\n%s", err, &messages)
-	}
-	var outputs [][]float64
-	if err := json.Unmarshal(response, &outputs); err != nil {
-		t.Fatalf("decoding Python's outputs: %v", err)
-	}
+	Script(t, folder, checker, names...)
 	return outputs
 }
