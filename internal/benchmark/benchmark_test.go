@@ -28,7 +28,7 @@ func BenchmarkModels(b *testing.B) {
 
 // ACAS Xu has six dense hidden layers of 50 neurons.
 func BenchmarkDense(b *testing.B) {
-	const file = "../../../shared/corpus/public/acasxu_1_1.onnx"
+	const file = "../../../shared/corpus/public/acasxu_nnet2onnx.onnx"
 	if _, err := os.Stat(file); err != nil {
 		b.Skip(err)
 	}
@@ -54,15 +54,18 @@ func sideBySide(b *testing.B, files ...string) {
 // table prints a line for each file, and returns how many times faster than onnxruntime it ran.
 func table(b *testing.B, files []string, threads int) (ratios []float64) {
 	fmt.Printf("\nKernel %s, threads %d, times in ns\n\n", kernel.Name(), threads)
-	fmt.Println("| Model | Type | Depth | Nonzeros | A row | onnxruntime (batch) | Ratio | gorgonia | One call | onnxruntime |")
+	fmt.Println("| Model | Type | Depth | Nonzeros | A row (batch) | onnxruntime (batch) | Ratio | gorgonia | One call | onnxruntime |")
 	fmt.Println("| --- | --- |" + strings.Repeat(" ---: |", 8))
 	for _, file := range files {
 		m := must(relu2onnx.Load(file))(b)
+		if m.Network == nil {
+			b.Fatalf("%s is no plain chain: %v", file, m.NotChain)
+		}
 		ours, theirs := race(b, m, threads)
 		size, ratio := m.Network.Measures(), theirs.row/ours.row
-		fmt.Printf("| %s | %v | %d | %d | %.2f | %.1f (%d) | %.1f | %.0f | %.0f | %.0f |\n",
-			strings.TrimSuffix(filepath.Base(file), ".onnx"), m.Network.Type(), size.Depth, size.Nonzeros,
-			ours.row, theirs.row, theirs.batch, ratio, timeGorgonia(b, m), math.Ceil(ours.call), theirs.call)
+		fmt.Printf("| %s | %v | %d | %d | %.2f (%d) | %.1f (%d) | %.1f | %.0f | %.0f | %.0f |\n",
+			strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), m.Network.Type(), size.Depth, size.Nonzeros,
+			ours.row, ours.batch, theirs.row, theirs.batch, ratio, timeGorgonia(b, m), math.Ceil(ours.call), theirs.call)
 		ratios = append(ratios, ratio)
 	}
 	fmt.Println()

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	batchRows    = 1 << 16 // ours, and onnxruntime's largest
+	inputRows    = 1 << 16
 	gorgoniaRows = 1 << 12
 	// The runtimes take turns and each keeps its best time, so a busy spell favours neither.
 	rounds = 3
@@ -63,7 +63,7 @@ func race(b *testing.B, m *importer.Model, threads int) (ours, theirs timing) {
 // inputs are uniform in the claim's box, or without one near 0.
 func inputs(m *importer.Model) []float64 {
 	rng, n := rand.New(rand.NewPCG(1, 2)), m.Network
-	x := make([]float64, batchRows*n.Inputs())
+	x := make([]float64, inputRows*n.Inputs())
 	for i := range x {
 		side := interval.Symmetric(0.5)
 		if m.Claim != nil {
@@ -90,22 +90,23 @@ func compare(b *testing.B, m *importer.Model, x []float64, encoded []byte) {
 }
 
 func timeEvaluator[T network.Float](b *testing.B, n *network.Network, values []float64, threads int) timing {
-	e := must(network.NewEvaluator[T](n, threads))(b)
-	x, y := make([]T, len(values)), make([]T, batchRows*n.Outputs())
-	for i, v := range values {
-		x[i] = T(v)
+	const largest, calls = 4 * inputRows, 256
+	e, d, k := must(network.NewEvaluator[T](n, threads))(b), n.Inputs(), n.Outputs()
+	x, y := make([]T, largest*d), make([]T, largest*k)
+	for i := range x {
+		x[i] = T(values[i%len(values)])
 	}
-	const calls = 256
-	d, k := n.Inputs(), n.Outputs()
-	return timing{
-		batch: batchRows,
-		row:   fastest(func() { check(b, e.Evaluate(y, x)) }) / batchRows,
-		call: fastest(func() {
-			for i := range calls {
-				check(b, e.Evaluate(y[i*k:][:k], x[i*d:][:d]))
-			}
-		}) / calls,
+	call := fastest(func() {
+		for i := range calls {
+			check(b, e.Evaluate(y[i*k:][:k], x[i*d:][:d]))
+		}
+	}) / calls
+	t := timing{row: call, call: call, batch: 1}
+	for rows := 1 << 10; rows <= largest; rows *= 16 {
+		row := fastest(func() { check(b, e.Evaluate(y[:rows*k], x[:rows*d])) }) / float64(rows)
+		t = t.best(timing{row, call, rows})
 	}
+	return t
 }
 
 //go:embed onnxruntime_time.py
@@ -128,7 +129,7 @@ func timeGorgonia(b *testing.B, m *importer.Model) float64 {
 // fastest returns the least nanoseconds that run took, over at least two runs.
 func fastest(run func()) float64 {
 	var best time.Duration
-	for runs, first := 0, time.Now(); runs < 2 || time.Since(first) < 50*time.Millisecond; runs++ {
+	for runs, first := 0, time.Now(); runs < 2 || time.Since(first) < 25*time.Millisecond; runs++ {
 		start := time.Now()
 		run()
 		took := time.Since(start)
