@@ -13,7 +13,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-var unit = interval.Interval{Lo: 0, Hi: 1}
+var unitInterval = interval.Interval{Lo: 0, Hi: 1}
 
 func chain(tb testing.TB, layers ...network.Layer) *network.Network {
 	tb.Helper()
@@ -54,15 +54,15 @@ func TestCountPiecesOfKnownNetworks(t *testing.T) {
 		on      interval.Interval
 		want    int
 	}{
-		"affine":                       {chain(t, network.Dense(1, []float64{3}, []float64{1})), unit, 1},
-		"sawtooth":                     {sawtooth(t, 12), unit, 4096},
+		"affine":                       {chain(t, network.Dense(1, []float64{3}, []float64{1})), unitInterval, 1},
+		"sawtooth":                     {sawtooth(t, 12), unitInterval, 4096},
 		"sawtooth on the whole type":   {sawtooth(t, 5), interval.Symmetric(math.MaxFloat64), 34},
 		"a single point":               {sawtooth(t, 5), interval.Point(0.5), 1},
-		"hinges that cancel":           {hinges(t, []float64{0.3, 0.3}, []float64{0.1, -0.1}), unit, 1},
-		"hinges at the ends":           {hinges(t, []float64{0, 1}, []float64{1, 1}), unit, 1},
-		"a bend that rounding hides":   {hinges(t, []float64{0, 0.5}, []float64{1, 1e-300}), unit, 2},
-		"knots one float apart":        {hinges(t, []float64{0.3, math.Nextafter(0.3, 1)}, []float64{1, -1}), unit, 3},
-		"a wide layer, in linear time": {hinges(t, many, many), unit, 20001},
+		"hinges that cancel":           {hinges(t, []float64{0.3, 0.3}, []float64{0.1, -0.1}), unitInterval, 1},
+		"hinges at the ends":           {hinges(t, []float64{0, 1}, []float64{1, 1}), unitInterval, 1},
+		"a bend that rounding hides":   {hinges(t, []float64{0, 0.5}, []float64{1, 1e-300}), unitInterval, 2},
+		"knots one float apart":        {hinges(t, []float64{0.3, math.Nextafter(0.3, 1)}, []float64{1, -1}), unitInterval, 3},
+		"a wide layer, in linear time": {hinges(t, many, many), unitInterval, 20001},
 	} {
 		got, err := CountPieces(t.Context(), c.network, c.on)
 		if err != nil || got != (Count{c.want, true}) {
@@ -146,7 +146,7 @@ func TestCountPiecesAgreesWithRationalArithmetic(t *testing.T) {
 }
 
 func TestCountPiecesStopsAtItsBudget(t *testing.T) {
-	got, err := countPieces(t.Context(), sawtooth(t, 200), unit, 1<<22)
+	got, err := countPieces(t.Context(), sawtooth(t, 200), unitInterval, 1<<22)
 	if err != nil || got.Exact || got.Pieces < 100 {
 		t.Errorf("got %+v, %v, want a lower bound of at least 100", got, err)
 	}
@@ -156,12 +156,12 @@ func TestCountPiecesStopsAtItsBudget(t *testing.T) {
 }
 
 func TestCountPiecesRefuses(t *testing.T) {
-	if _, err := CountPieces(t.Context(), chain(t, network.Dense(2, []float64{1, 1}, []float64{0})), unit); err == nil {
+	if _, err := CountPieces(t.Context(), chain(t, network.Dense(2, []float64{1, 1}, []float64{0})), unitInterval); err == nil {
 		t.Error("two inputs were accepted")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := CountPieces(ctx, sawtooth(t, 200), unit); !errors.Is(err, context.Canceled) {
+	if _, err := CountPieces(ctx, sawtooth(t, 200), unitInterval); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the context's error", err)
 	}
 }
@@ -188,7 +188,7 @@ func BenchmarkCountPieces(b *testing.B) {
 	n := sawtooth(b, 1000)
 	var count Count
 	for b.Loop() {
-		count, _ = CountPieces(b.Context(), n, unit)
+		count, _ = CountPieces(b.Context(), n, unitInterval)
 	}
 	b.ReportMetric(float64(count.Pieces), "pieces")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -80,6 +81,19 @@ func (w *Walker) Walk(ctx context.Context, s Segment, depth int, budget int64, v
 	}
 	spent := func() bool { return w.steps > limit || ctx.Err() != nil }
 	return walk{w, depth, spent, visit}.descend(0, &start, &end)
+}
+
+// Exact encloses the outputs at one input as tightly as float64 can. It returns nil if the
+// budget of steps or ctx ends first.
+func (w *Walker) Exact(ctx context.Context, x []float64, budget int64) (outputs []interval.Interval) {
+	w.Walk(ctx, Segment{x, x}, w.network.Depth(), budget, func(p Piece) bool {
+		for i := range p.outputs {
+			value, _ := p.outputs[i].offset.float().Rat(nil)
+			outputs = append(outputs, interval.FromRat(value))
+		}
+		return false
+	})
+	return outputs
 }
 
 type walk struct {

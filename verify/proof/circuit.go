@@ -1,0 +1,149 @@
+package proof
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+var errExtreme = errors.New("the weights differ too much in size for float64")
+
+// circuit is a network as a graph that equals it exactly, with the way back to its rows.
+type circuit struct {
+	network *network.Network
+	graph   graph
+	reads   [][]read // by node id: the units that it adds up
+	units   []unit   // the inputs, and then the rows that are not copies, in order
+	lanes   [][]lane // the inputs, and then the rows of each layer
+	size    int64    // the work of one pass over the rows
+}
+
+// unit is an input, or a row whose sum is scale*node + bias. Rows that are equal up to
+// their bias, their sign and a power of two share a node, also across layers.
+type unit struct {
+	node        int
+	scale, bias float64
+}
+
+// lane is the value of a row: a unit's value times a power of two.
+type lane struct {
+	unit   int
+	factor float64
+	copied bool
+}
+
+type read struct {
+	unit   int
+	weight float64
+}
+
+// compiler makes a circuit. None of its arithmetic may round.
+type compiler struct {
+	*circuit
+	ledger
+	known map[string]int // the node of each sum
+}
+
+func newCircuit(n *network.Network) (*circuit, error) {
+	m := n.Measures()
+	c := compiler{circuit: &circuit{network: n, size: int64(m.Nonzeros + m.Relus)}, known: map[string]int{}}
+	c.reads, c.graph.slack = make([][]read, n.Inputs()), make([]float64, n.Outputs())
+	lanes := make([]lane, n.Inputs())
+	for i := range lanes {
+		lanes[i] = c.addUnit(unit{node: i, scale: 1})
+	}
+	c.lanes = append(c.lanes, lanes)
+	for k, layer := range n.Layers() {
+		lanes = make([]lane, layer.Outputs())
+		for i := range lanes {
+			lanes[i] = c.addRow(k, layer.Row(i))
+		}
+		c.lanes = append(c.lanes, lanes)
+	}
+	if c.loss != 0 {
+		return nil, errExtreme
+	}
+	return c.circuit, nil
+}
+
+func (c *compiler) addUnit(u unit) lane {
+	c.units = append(c.units, u)
+	return lane{unit: len(c.units) - 1, factor: 1}
+}
+
+func (c *compiler) addRow(layer int, row network.Row) lane {
+	reads := make([]read, len(row.Terms))
+	for i, term := range row.Terms {
+		source := c.lanes[layer][term.Input]
+		reads[i] = read{source.unit, c.mul(term.Weight, source.factor, 1)}
+	}
+	if layer == c.network.Depth()-1 {
+		return c.addUnit(unit{node: c.addNode(reads, row.Bias), scale: 1})
+	}
+	if layer > 0 && row.Bias == 0 && len(reads) > 0 && isPowerOfTwo(reads[0].weight) {
+		// A neuron is never negative, so relu passes a multiple of it, or the sum of twins.
+		if len(reads) == 1 || len(reads) == 2 && reads[0] == reads[1] {
+			return lane{reads[0].unit, c.mul(reads[0].weight, float64(len(reads)), 1), true}
+		}
+	}
+	slices.SortStableFunc(reads, func(a, b read) int { return cmp.Compare(a.unit, b.unit) })
+	scale := 1.0
+	if len(reads) > 0 {
+		_, exponent := math.Frexp(reads[0].weight)
+		scale = math.Copysign(math.Ldexp(0.5, exponent), reads[0].weight)
+	}
+	var key []byte
+	for i, r := range reads {
+		reads[i].weight = c.unscale(r.weight, scale)
+		key = binary.AppendUvarint(key, uint64(r.unit))
+		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(reads[i].weight))
+	}
+	id, ok := c.known[string(key)]
+	if !ok {
+		id = c.addNode(reads, 0)
+		c.known[string(key)] = id
+	}
+	return c.addUnit(unit{id, scale, row.Bias})
+}
+
+func (c *compiler) addNode(reads []read, bias float64) int {
+	n := node{id: len(c.reads), bias: bias}
+	bySource := slices.Clone(reads)
+	slices.SortStableFunc(bySource, func(a, b read) int { return cmp.Compare(c.units[a.unit].node, c.units[b.unit].node) })
+	for _, r := range bySource {
+		u := c.units[r.unit]
+		if len(n.edges) == 0 || n.edges[len(n.edges)-1].from != u.node {
+			n.edges = append(n.edges, edge{from: u.node})
+		}
+		if e := &n.edges[len(n.edges)-1]; r.unit < c.network.Inputs() {
+			e.slope = r.weight
+		} else {
+			// w relu(s z + b) = w |s| relu(+-(z + b/s))
+			e.kinks = append(e.kinks, kink{c.unscale(-u.bias, u.scale), c.mul(r.weight, math.Abs(u.scale), 1), u.scale < 0})
+		}
+	}
+	for _, e := range n.edges {
+		slices.SortStableFunc(e.kinks, byKnot)
+	}
+	c.graph.nodes, c.reads = append(c.graph.nodes, n), append(c.reads, reads)
+	return n.id
+}
+
+// unscale divides by a power of two or its negative.
+func (c *compiler) unscale(x, scale float64) float64 {
+	quotient := x / scale
+	if interval.Point(quotient).Scale(scale) != interval.Point(x) {
+		c.loss = math.Inf(1)
+	}
+	return quotient
+}
+
+func isPowerOfTwo(x float64) bool {
+	fraction, _ := math.Frexp(x)
+	return fraction == 0.5
+}

@@ -1,0 +1,135 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// workPerCell is the work, in operations on coefficients, that counts as one cell.
+const workPerCell = 1 << 10
+
+// cells returns what one cell costs if it took so much work.
+func cells(work int64) int64 { return 1 + work/workPerCell }
+
+// crew is one worker for each core.
+type crew[W any] []W
+
+func newCrew[W any](newWorker func() W) crew[W] {
+	workers := make(crew[W], runtime.GOMAXPROCS(0))
+	for i := range workers {
+		workers[i] = newWorker()
+	}
+	return workers
+}
+
+// each does the jobs below count. No result may depend on which worker did which job.
+func (c crew[W]) each(ctx context.Context, count int, do func(worker W, job int)) error {
+	var group errgroup.Group
+	var taken atomic.Int64
+	for _, worker := range c[:min(len(c), count)] {
+		group.Go(func() error {
+			for job := int(taken.Add(1)) - 1; job < count && ctx.Err() == nil; job = int(taken.Add(1)) - 1 {
+				do(worker, job)
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// cut is a plane across one side of a box. Its axis is negative if there is none.
+type cut struct {
+	axis int
+	at   float64
+}
+
+// halve cuts the side that has shrunk least since the whole box.
+func halve(box, whole formula.Box) cut {
+	best, widest := cut{axis: -1}, -1.0
+	for i, side := range box {
+		if mid, share := side.Mid(), side.Rad()/whole[i].Rad(); side.Lo < mid && mid < side.Hi && share > widest {
+			best, widest = cut{i, mid}, share
+		}
+	}
+	return best
+}
+
+func (c cut) split(box formula.Box) [2]formula.Box {
+	low, high := slices.Clone(box), slices.Clone(box)
+	low[c.axis].Hi, high[c.axis].Lo = c.at, c.at
+	return [2]formula.Box{low, high}
+}
+
+// cover holds a rounding bound for each cell of a partition of the box.
+type cover struct {
+	crew    crew[*surveyor]
+	whole   formula.Box
+	patches []patch // the worst first
+	spent   int64
+}
+
+type patch struct {
+	box   formula.Box
+	bound float64
+	cost  int64
+}
+
+func newCover(ctx context.Context, c *circuit, b *basis, box formula.Box, limit int64) *cover {
+	crew := newCrew(func() *surveyor { return newSurveyor(c, newReducer(ctx, c, b, limit)) })
+	first := crew[0].patch(box, math.Inf(1))
+	return &cover{crew, box, []patch{first}, first.cost}
+}
+
+// patch bounds the rounding on part of a cell that has the given bound.
+func (s *surveyor) patch(box formula.Box, known float64) patch {
+	bound := min(s.rounding(box), known)
+	return patch{box, bound, cells(s.work)}
+}
+
+func (c *cover) bound() float64 { return c.patches[0].bound }
+
+// refine splits the worst cells until the bound is at most aim, or the budget is spent, or
+// sixteen times the cells have gained next to nothing.
+func (c *cover) refine(ctx context.Context, aim float64, budget int64) error {
+	budget += c.spent
+	patience := 16 << min(len(c.whole)-1, 4)
+	mark, marked := c.bound(), len(c.patches)
+	for c.bound() > aim {
+		if c.bound() < interval.MulDown(0.99, mark) {
+			mark, marked = c.bound(), len(c.patches)
+		}
+		var halves []patch
+		planned := c.spent
+		for _, p := range c.patches[:min(len(c.patches), 4+len(c.patches)/8)] {
+			plane := halve(p.box, c.whole)
+			if planned += 2 * p.cost; p.bound <= aim || plane.axis < 0 || planned > budget {
+				break
+			}
+			for _, box := range plane.split(p.box) {
+				halves = append(halves, patch{box: box, bound: p.bound})
+			}
+		}
+		if len(halves) == 0 || len(c.patches) > patience*(marked+4) {
+			break
+		}
+		err := c.crew.each(ctx, len(halves), func(s *surveyor, i int) { halves[i] = s.patch(halves[i].box, halves[i].bound) })
+		if err != nil {
+			return err
+		}
+		for _, p := range halves {
+			c.spent += p.cost
+		}
+		c.patches = append(c.patches[len(halves)/2:], halves...)
+		slices.SortStableFunc(c.patches, func(a, b patch) int { return cmp.Compare(b.bound, a.bound) })
+	}
+	return ctx.Err()
+}

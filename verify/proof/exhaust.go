@@ -1,0 +1,163 @@
+package proof
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+const (
+	runLength = 1 << 14 // inputs that share one model of the target, at most
+	runsInJob = 1 << 8
+)
+
+// Census is the outcome of running every input.
+type Census struct {
+	// Inputs counts 0 and -0 as one.
+	Inputs int64
+	// Error encloses the largest distance from an output to the target. Both ends are +Inf
+	// if an output was not finite.
+	Error interval.Interval
+	// Worst is an input at which the distance is at least Error.Lo.
+	Worst float64
+}
+
+func (c *Census) include(other Census) {
+	if other.Error.Lo > c.Error.Lo {
+		c.Error.Lo, c.Worst = other.Error.Lo, other.Worst
+	}
+	c.Error.Hi = max(c.Error.Hi, other.Error.Hi)
+}
+
+// Exhaust runs a float32 network with one input in a [network.Evaluator], on every float32
+// in the box, and compares its outputs with enclosures of the target. That speaks for other
+// runtimes only if the network is [network.Network.Reproducible].
+func Exhaust(ctx context.Context, n *network.Network, target claim.Target, box formula.Box) (Census, error) {
+	if n.Inputs() != 1 || n.Type() != network.Float32 {
+		return Census{}, fmt.Errorf("only a float32 network with one input can be run on every input, and this is %v with %d", n.Type(), n.Inputs())
+	}
+	if err := (&Problem{Network: n, Target: target, Box: box}).check(); err != nil {
+		return Census{}, err
+	}
+	first, last := rank(n.Type().RoundUp(box[0].Lo)), rank(n.Type().RoundDown(box[0].Hi))
+	if first > last {
+		return Census{}, fmt.Errorf("the range %v holds no float32: widen it", box[0])
+	}
+	evaluator, err := network.NewEvaluator[float32](n, 1)
+	if err != nil {
+		return Census{}, err
+	}
+	expander := newExpander(target, newBasis(1))
+	crew := newCrew(func() *counter {
+		return &counter{expander: expander, x: make([]float32, runLength), y: make([]float32, runLength*n.Outputs())}
+	})
+	jobs := make([]Census, (last-first)/(runLength*runsInJob)+1)
+	failures := make([]error, len(jobs))
+	stage := progress.Start(ctx, "running every float32", len(jobs))
+	err = crew.each(ctx, len(jobs), func(c *counter, job int) {
+		c.Census = Census{}
+		for run := range int64(runsInJob) {
+			start := first + (int64(job)*runsInJob+run)*runLength
+			if start <= last && failures[job] == nil && ctx.Err() == nil {
+				failures[job] = c.run(evaluator, start, int(min(last-start+1, runLength)))
+			}
+		}
+		jobs[job] = c.Census
+		stage.Add(1)
+	})
+	total := Census{Inputs: last - first + 1, Worst: float64(ranked(first))}
+	for job, census := range jobs {
+		if total.include(census); err == nil {
+			err = failures[job]
+		}
+	}
+	return total, err
+}
+
+// rank numbers the float32 values in order, with 0 for both zeros.
+func rank(x float64) int64 {
+	if x < 0 {
+		return -rank(-x)
+	}
+	return int64(math.Float32bits(float32(math.Abs(x))))
+}
+
+func ranked(rank int64) float32 {
+	if rank < 0 {
+		return -math.Float32frombits(uint32(-rank))
+	}
+	return math.Float32frombits(uint32(rank))
+}
+
+// counter takes the census of one job.
+type counter struct {
+	Census
+	expander *expander
+	x, y     []float32
+}
+
+func (c *counter) run(evaluator *network.Evaluator[float32], start int64, count int) error {
+	x, y := c.x[:count], c.y[:count*len(c.y)/len(c.x)]
+	for i := range x {
+		x[i] = ranked(start + int64(i))
+	}
+	if err := evaluator.Evaluate(y, x); err != nil {
+		return err
+	}
+	c.compare(x, y)
+	return nil
+}
+
+// compare holds the outputs on a run of inputs against one model of the target. It halves the
+// run where that model is too coarse to tell whether the worst input lies there.
+func (c *counter) compare(x, y []float32) {
+	side, outputs := interval.Interval{Lo: float64(x[0]), Hi: float64(x[len(x)-1])}, len(y)/len(x)
+	models, _ := c.expander.expand(formula.Box{side})
+	for j, m := range models {
+		distance, i := furthest(m, side, x, y[j:], outputs)
+		if !(distance <= math.MaxFloat64) {
+			c.include(Census{Error: interval.Interval{Lo: math.Inf(1), Hi: math.Inf(1)}, Worst: float64(x[i])})
+			return
+		}
+		// The variable has a relative error of 3u, which moves a term of degree k by 3ku. Horner's
+		// rule adds 2ku, and the subtraction u of its result. Here u = 2^-53 and k <= 5.
+		size := distance
+		for _, term := range m.terms {
+			size = interval.AddUp(size, math.Abs(term))
+		}
+		floor := interval.AddUp(interval.MulUp(size, 0x1p-48), 0x1p-1000)
+		found := interval.Point(distance).Widen(interval.AddUp(m.rest.Mag(), floor)).Relu()
+		if half := len(x) / 2; half > 0 && found.Hi > c.Error.Lo && m.rest.Mag() > float64(distance*0x1p-24)+floor+float64(2*m.noise) {
+			c.compare(x[:half], y[:half*outputs])
+			c.compare(x[half:], y[half*outputs:])
+			return
+		}
+		c.include(Census{Error: found, Worst: float64(x[i])})
+	}
+}
+
+// furthest returns the largest distance from the model's polynomial, in floats, to every
+// stride-th of y, and its index. It stops at a distance that is not finite.
+func furthest(m *model, side interval.Interval, x, y []float32, stride int) (largest float64, at int) {
+	mid, scale, t := side.Mid(), 0.0, [6]float64(m.terms)
+	if !side.IsPoint() {
+		scale = 1 / side.Rad()
+	}
+	for i, input := range x {
+		v := float64((float64(input) - mid) * scale)
+		value := t[3] + float64(v*(t[4]+float64(v*t[5])))
+		value = t[0] + float64(v*(t[1]+float64(v*(t[2]+float64(v*value)))))
+		if distance := math.Abs(float64(y[i*stride]) - value); !(distance <= largest) {
+			if largest, at = distance, i; !(distance <= math.MaxFloat64) {
+				break
+			}
+		}
+	}
+	return largest, at
+}

@@ -1,0 +1,62 @@
+package proof
+
+import (
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// ledger computes the coefficients of a function in float64, and bounds how far their
+// rounding moves the function. Each operation is told the size of what its result will
+// multiply. Exact operations cost nothing, and an overflow makes the loss infinite.
+type ledger struct{ loss float64 }
+
+// charge records that a coefficient is off by miss.
+func (l *ledger) charge(miss, size float64) {
+	switch miss = math.Abs(miss); {
+	case miss == 0:
+	case miss <= math.MaxFloat64:
+		l.loss = interval.AddUp(l.loss, interval.MulUp(miss, size))
+	default:
+		l.loss = math.Inf(1)
+	}
+}
+
+// add returns a+b. Knuth's two-sum gives its error exactly.
+func (l *ledger) add(a, b, size float64) float64 {
+	sum := a + b
+	share := sum - a
+	l.charge((a-(sum-share))+(b-share), size)
+	return sum
+}
+
+// mul returns a*b. A fused multiply-add gives its error, exactly unless that underflows.
+func (l *ledger) mul(a, b, size float64) float64 {
+	product := float64(a * b)
+	l.charge(math.FMA(a, b, -product), size)
+	if math.Abs(product) < 0x1p-960 && a != 0 && b != 0 {
+		l.charge(math.SmallestNonzeroFloat64, size)
+	}
+	return product
+}
+
+// addProduct returns sum + a*b.
+func (l *ledger) addProduct(sum, a, b, size float64) float64 {
+	return l.add(sum, l.mul(a, b, size), size)
+}
+
+// addRise returns the constant value + slope*(to - from).
+func (l *ledger) addRise(value, slope, from, to float64) float64 {
+	if slope == 0 || from == to {
+		return value
+	}
+	return l.addProduct(value, slope, l.add(to, -from, math.Abs(slope)), 1)
+}
+
+// tighter returns the common part of two enclosures of one set.
+func tighter(a, b interval.Interval) interval.Interval {
+	return interval.Interval{Lo: max(a.Lo, b.Lo), Hi: min(a.Hi, b.Hi)}
+}
+
+// offset encloses x - origin.
+func offset(x, origin float64) interval.Interval { return interval.Point(x).Shift(-origin) }

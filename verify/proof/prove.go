@@ -1,0 +1,144 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// DefaultBudget is some ten seconds of one core.
+const DefaultBudget = 400_000
+
+// tightness is the factor to which the enclosure of the error is narrowed.
+const tightness = 1.0099
+
+// Problem asks whether every runtime stays within a bound of a target.
+type Problem struct {
+	Network *network.Network
+	// Target must be defined on all of Box. Make it [Smooth] if it can be.
+	Target claim.Target
+	Box    formula.Box
+	// Bound is to hold for the error in exact arithmetic plus the rounding.
+	Bound float64
+	// Budget limits the work, in cells. A cell of a large network counts as several. Zero
+	// means [DefaultBudget].
+	Budget int64
+
+	// The rest only steers the work, and may be left out.
+
+	// Suspects are inputs in the box at which the error is large.
+	Suspects [][]float64
+	// Rounding is the part of Bound that rounding is expected to need.
+	Rounding float64
+	// TargetCost is about the number of interval operations in one series of the target.
+	TargetCost int64
+}
+
+// Result is what was proved. Its bounds are true whether or not they meet the problem's,
+// and are the largest over the outputs. One that could not be found is +Inf.
+type Result struct {
+	// Error encloses the largest distance from the network to the target, in exact
+	// arithmetic and over the real inputs in the box.
+	Error interval.Interval
+	// Witness is an input at which that distance is at least Error.Lo, or nil if Error.Lo is 0.
+	Witness []float64
+	// Rounding bounds the distance from the exact value to that of any runtime, in the
+	// sense of [claim.Claim].
+	Rounding float64
+	// Cells is the part of the budget that was spent.
+	Cells int64
+	// Open is about the share of the box that was still undecided when the budget ran out.
+	Open float64
+}
+
+// Total bounds the distance from any runtime to the target.
+func (r Result) Total() float64 { return interval.AddUp(r.Error.Hi, r.Rounding) }
+
+// Prove works until the bound is decided and the enclosure of the error is tight to 1%, or
+// the budget is spent. It stops as soon as a witness is sure to break the bound in every
+// runtime. It uses all cores, and its result does not depend on how many there are.
+func Prove(ctx context.Context, p Problem) (Result, error) {
+	if err := p.check(); err != nil {
+		return Result{}, err
+	}
+	p.Budget = min(cmp.Or(p.Budget, DefaultBudget), math.MaxInt64/workPerCell)
+	c, err := newCircuit(p.Network)
+	if err != nil {
+		return Result{Error: interval.Interval{Hi: math.Inf(1)}, Rounding: math.Inf(1)}, nil
+	}
+	stage := progress.Start(ctx, "proving the bound", 0)
+	b, limit := newBasis(len(p.Box)), p.Budget/4*workPerCell
+	s, rounding := newSearch(ctx, &p, c, b, limit), newCover(ctx, c, b, p.Box, limit)
+	s.stage = stage
+	left := func() int64 { return p.Budget - s.spent - rounding.spent }
+
+	// Where rounding matters, the first few cuts lower its bound a good deal.
+	if err := rounding.refine(ctx, p.Bound/256, min(64*rounding.spent, left()/16)); err != nil {
+		return Result{}, err
+	}
+	aim := cmp.Or(p.Rounding, (p.Bound-s.best.error)/2)
+	if err := rounding.refine(ctx, max(aim, 0)+p.Bound/256, left()/3); err != nil {
+		return Result{}, err
+	}
+	goal, enough := interval.SubDown(p.Bound, rounding.bound()), interval.AddUp(p.Bound, rounding.bound())
+	tight := func(witnessed float64) float64 {
+		return float64(tightness*witnessed) + min(rounding.bound(), p.Bound)/0x1p20
+	}
+	first, err := s.run(ctx, func(witnessed float64) float64 {
+		// If there is no hope of the goal, or little left to gain after it, one pass does.
+		if witnessed >= goal || 0.97*goal < tight(witnessed) && tight(witnessed) < goal {
+			return tight(witnessed)
+		}
+		return goal
+	}, enough, left())
+	if err != nil {
+		return Result{}, err
+	}
+	proved := first.bound()
+	if proved > tight(s.best.error) && len(first.open) == 0 {
+		second, err := s.run(ctx, tight, enough, left())
+		if err != nil {
+			return Result{}, err
+		}
+		proved = min(proved, second.bound())
+	}
+	if proved < p.Bound {
+		err = rounding.refine(ctx, interval.SubDown(p.Bound, proved), left())
+	}
+	return Result{
+		Error: interval.Interval{Lo: s.best.error, Hi: proved}, Witness: s.best.at,
+		Rounding: rounding.bound(), Cells: p.Budget - left(), Open: first.share(p.Box, goal),
+	}, err
+}
+
+func (p *Problem) check() error {
+	if err := checkBox(p.Network, p.Box); err != nil {
+		return err
+	}
+	outside := func(x []float64) bool { return !slices.EqualFunc(p.Box, x, interval.Interval.Contains) }
+	switch n := p.Network; {
+	case p.Target.Inputs() != n.Inputs() || p.Target.Outputs() != n.Outputs():
+		return fmt.Errorf("proof: the target must have the network's %d inputs and %d outputs", n.Inputs(), n.Outputs())
+	case !(p.Bound >= 0) || p.Budget < 0:
+		return fmt.Errorf("proof: neither the bound %v nor the budget %d may be negative", p.Bound, p.Budget)
+	case slices.ContainsFunc(p.Suspects, outside):
+		return fmt.Errorf("proof: a suspect lies outside the box %v", p.Box)
+	}
+	return nil
+}
+
+func pointBox(x []float64) formula.Box {
+	box := make(formula.Box, len(x))
+	for i, value := range x {
+		box[i] = interval.Point(value)
+	}
+	return box
+}

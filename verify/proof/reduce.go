@@ -1,0 +1,173 @@
+package proof
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// reducer restricts a graph to a cell. Kinks that the cell does not cross disappear, and
+// with them the nodes that are only read linearly. Smaller cells start from the smaller
+// graph, which is how neighbours share their work. It is not safe for concurrent use.
+//
+// The new graph is exact in itself, and close to the old one. For every node and every
+// input in the cell,
+//
+//	the new value lies in span,  and  |old value - new value| <= drift.
+type reducer struct {
+	sum
+	basis  *basis
+	inputs int
+	done   []int // the nodes so far, in order
+	pieces []piece
+	spare  []piece
+
+	// Past the limit of work, spans come from interval arithmetic alone.
+	limit   int64
+	stopped func() error
+}
+
+// state is what is known of one node on the cell.
+type state struct {
+	form     node // no edges for an input
+	span     interval.Interval
+	mid, rad float64
+	drift    float64
+
+	model        *model  // encloses a form with several edges
+	square       *square // made when it is first needed
+	peak, valley bool    // a form with one edge folds back there
+
+	lastReader int  // in the old graph
+	needed     bool // a new form reads it
+}
+
+// newReducer returns a reducer for graphs of the circuit. If ctx ends, it gives up early.
+func newReducer(ctx context.Context, c *circuit, b *basis, limit int64) *reducer {
+	r := &reducer{basis: b, inputs: c.network.Inputs(), limit: limit, stopped: ctx.Err}
+	r.states, r.parts = make([]state, len(c.reads)), make([]part, len(c.reads))
+	return r
+}
+
+func (r *reducer) hurried() bool { return r.work > r.limit }
+
+// start begins the reduction of g on a box, which [reducer.step] continues.
+func (r *reducer) start(g *graph, box formula.Box) {
+	r.done, r.work = r.done[:0], int64(len(box))
+	for i, side := range box {
+		r.states[i] = state{span: side, mid: side.Mid(), rad: side.Rad(), needed: true}
+	}
+	for _, n := range g.nodes {
+		r.states[n.id] = state{}
+		for _, e := range n.edges {
+			r.states[e.from].lastReader = n.id
+		}
+	}
+}
+
+// step reduces the next node, whose old value is disturbed by at most noise. It reports
+// false if a value may overflow, after which the reduction cannot go on.
+func (r *reducer) step(n node, noise float64) bool {
+	z := &r.states[n.id]
+	z.drift = noise
+	r.reset(n.bias)
+	for _, e := range n.edges {
+		// |f(old) - f(new)| <= Lipschitz(f) |old - new|
+		if source := &r.states[e.from]; source.drift > 0 {
+			z.drift = interval.AddUp(z.drift, interval.MulUp(e.slopes(source.old()).Mag(), source.drift))
+		}
+		r.addPruned(e)
+	}
+	// A function of one node stays one, as that is what makes a chain of folds.
+	if r.settleAll() > 1 && !r.hurried() {
+		r.substitute()
+	}
+	z.form = r.node(n.id)
+	if z.drift = interval.AddUp(z.drift, r.loss); math.IsInf(z.drift, 0) || r.stopped() != nil {
+		return false
+	}
+	r.measure(z)
+	r.done = append(r.done, n.id)
+	r.release(n, z.form)
+	return z.old().IsFinite() && z.rad <= math.MaxFloat64
+}
+
+// old encloses the node's value in the old graph.
+func (z *state) old() interval.Interval { return z.span.Widen(z.drift) }
+
+// substitute replaces each node that the sum reads linearly by its form.
+func (r *reducer) substitute() {
+	for _, id := range slices.Backward(r.touched) {
+		if p := &r.parts[id]; id >= r.inputs && len(p.kinks) == 0 {
+			slope := p.slope
+			p.slope = 0
+			r.expand(&r.states[id], slope)
+		}
+	}
+}
+
+// measure finds the span of a node from its form.
+func (r *reducer) measure(z *state) {
+	z.span = interval.Point(z.form.bias)
+	for _, e := range z.form.edges {
+		z.span = z.span.Add(values(r.follow(e, r.states[e.from].span)))
+	}
+	if len(z.form.edges) == 1 {
+		z.peak, z.valley = turns(r.pieces)
+	} else if len(z.form.edges) > 1 && !r.hurried() {
+		z.model = r.enclose(z.form)
+		z.span = tighter(z.span, r.basis.values(z.model))
+	}
+	z.mid, z.rad = z.span.Mid(), z.span.Rad()
+}
+
+// follow returns the pieces of an edge, which last until the next call.
+func (r *reducer) follow(e edge, span interval.Interval) []piece {
+	r.pieces = e.trace(r.pieces[:0], span)
+	r.work += 2 + 2*int64(len(e.kinks))
+	return r.pieces
+}
+
+// release forgets forms that nothing can read any more. A running sum would otherwise keep
+// every one of its stages.
+func (r *reducer) release(old, reduced node) {
+	for _, e := range reduced.edges {
+		r.states[e.from].needed = true
+	}
+	for _, e := range old.edges {
+		if source := &r.states[e.from]; source.lastReader == old.id && !source.needed {
+			source.form, source.model = node{}, nil
+		}
+	}
+}
+
+// reduce returns the graph for a box inside the cell of g, or nil if a value may overflow.
+func (r *reducer) reduce(g *graph, box formula.Box) *graph {
+	r.start(g, box)
+	for _, n := range g.nodes {
+		if !r.step(n, 0) {
+			return nil
+		}
+	}
+	reduced := &graph{slack: make([]float64, len(g.slack))}
+	for _, id := range r.done {
+		r.states[id].needed = false
+	}
+	for j, n := range g.outputs() {
+		r.states[n.id].needed = true
+		reduced.slack[j] = interval.AddUp(g.slack[j], r.states[n.id].drift)
+	}
+	for _, id := range slices.Backward(r.done) {
+		if z := &r.states[id]; z.needed {
+			reduced.nodes = append(reduced.nodes, z.form)
+			for _, e := range z.form.edges {
+				r.states[e.from].needed = true
+			}
+		}
+	}
+	slices.Reverse(reduced.nodes)
+	return reduced
+}

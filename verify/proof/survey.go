@@ -1,0 +1,211 @@
+package proof
+
+import (
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// surveyor bounds every row of a circuit on one cell at a time.
+type surveyor struct {
+	*circuit
+	*reducer
+	spans []interval.Interval // by node id, in the circuit's own graph
+}
+
+func newSurveyor(c *circuit, r *reducer) *surveyor {
+	return &surveyor{c, r, make([]interval.Interval, len(c.reads))}
+}
+
+func (s *surveyor) begin(box formula.Box) {
+	s.start(&s.graph, box)
+	copy(s.spans, box)
+}
+
+// visit finds the span of the next node. Its sources' spans often give the exact range
+// where the reduction has rounded, as for a fold that just reaches 0.
+func (s *surveyor) visit(n node, noise float64) bool {
+	if !s.step(n, noise) {
+		return false
+	}
+	s.spans[n.id] = tighter(s.states[n.id].old(), s.propagate(n, s.spans).Widen(noise))
+	return true
+}
+
+// propagate encloses a node from the spans of its sources, taken one by one.
+func (r *reducer) propagate(n node, spans []interval.Interval) interval.Interval {
+	span := interval.Point(n.bias)
+	for _, e := range n.edges {
+		if !spans[e.from].IsFinite() {
+			return interval.Entire()
+		}
+		span = span.Add(values(r.follow(e, spans[e.from])))
+	}
+	return span
+}
+
+// sum encloses the unit's row before the relu.
+func (u unit) sum(spans []interval.Interval) interval.Interval {
+	return spans[u.node].Scale(u.scale).Shift(u.bias)
+}
+
+// run is what a runtime may make of a lane.
+type run struct {
+	values interval.Interval
+	// underflow bounds the distance from a copy to the multiple of its unit that it stands for.
+	underflow float64
+}
+
+// rounding bounds the distance from any runtime's outputs to the exact ones, on a box.
+//
+// A runtime gives each unit the value relu(exact sum of what it read) + e, where |e| is at
+// most the row's own error. So it evaluates the exact network with disturbances e added
+// after each relu. A pass forward bounds the rows' errors, and the spans of the nodes under
+// all smaller disturbances. By the mean value theorem an output then moves by at most
+//
+//	sum over units of |d output / d e| |e|
+//
+// and a pass backward encloses those derivatives on the spans. A neuron that a disturbance
+// can flip has its knot inside the span, so the slopes of both sides count.
+func (s *surveyor) rounding(box formula.Box) float64 {
+	errs := s.rowErrors(box)
+	if errs == nil {
+		return math.Inf(1)
+	}
+	worst := 0.0
+	byNode, byUnit := make([]interval.Interval, len(s.reads)), make([]interval.Interval, len(s.units))
+	for _, output := range s.lanes[len(s.lanes)-1] {
+		if s.stopped() != nil {
+			return math.Inf(1)
+		}
+		clear(byNode)
+		clear(byUnit)
+		byNode[s.units[output.unit].node], byUnit[output.unit] = interval.Point(1), interval.Point(1)
+		for _, n := range slices.Backward(s.graph.nodes) {
+			derivative := byNode[n.id]
+			if derivative.Mag() == 0 {
+				continue
+			}
+			for _, e := range n.edges {
+				byNode[e.from] = byNode[e.from].Add(derivative.Mul(e.slopes(s.spans[e.from])))
+			}
+			for _, r := range s.reads[n.id] {
+				byUnit[r.unit] = byUnit[r.unit].Add(derivative.Scale(r.weight))
+			}
+		}
+		total := 0.0
+		for u, derivative := range byUnit {
+			total = interval.AddUp(total, interval.MulUp(derivative.Mag(), errs[u]))
+		}
+		worst = max(worst, total)
+		s.work += s.size
+	}
+	return worst
+}
+
+// rowErrors returns the bound on each unit's disturbance, or nil if a row may overflow.
+func (s *surveyor) rowErrors(box formula.Box) []float64 {
+	s.begin(box)
+	s.work += 4 * s.size
+	errs, pending := make([]float64, len(s.units)), s.graph.nodes
+	var before, after []run
+	for _, side := range box {
+		after = append(after, run{values: side})
+	}
+	for k, layer := range s.network.Layers() {
+		before, after = after, before[:0]
+		for i, l := range s.lanes[k+1] {
+			u := s.units[l.unit]
+			if len(pending) > 0 && pending[0].id == u.node {
+				var noise ledger
+				for _, r := range s.reads[u.node] {
+					noise.charge(errs[r.unit], math.Abs(r.weight))
+				}
+				if !s.visit(pending[0], noise.loss) {
+					return nil
+				}
+				pending = pending[1:]
+			}
+			row := readRow(s.network.Type(), layer, i, before)
+			if row.tally.Overflows() {
+				return nil
+			}
+			if l.copied {
+				after = append(after, row.copy())
+				continue
+			}
+			sum := tighter(u.sum(s.spans).Widen(row.brought), row.sum)
+			var values interval.Interval
+			values, errs[l.unit] = row.round(sum, k < s.network.Depth()-1)
+			after = append(after, run{values: values})
+		}
+	}
+	return errs
+}
+
+// rowRun is one row as a runtime meets it.
+type rowRun struct {
+	dtype   network.Type
+	tally   network.Tally
+	bias    float64
+	terms   int
+	sum     interval.Interval // of the values that it reads
+	brought float64           // what the underflow of those values adds to it
+	shifts  bool              // every weight is a power of two, or its negative
+}
+
+func readRow(t network.Type, layer network.Layer, i int, inputs []run) rowRun {
+	bias := layer.Bias(i)
+	row := rowRun{dtype: t, tally: network.NewTally(t, bias), bias: bias, sum: interval.Point(bias), shifts: true}
+	for j, w := range layer.Terms(i) {
+		row.tally.Add(w, inputs[j].values)
+		row.terms, row.sum = row.terms+1, row.sum.Add(inputs[j].values.Scale(w))
+		row.brought = interval.AddUp(row.brought, interval.MulUp(math.Abs(w), inputs[j].underflow))
+		row.shifts = row.shifts && isPowerOfTwo(math.Abs(w))
+	}
+	return row
+}
+
+// copy bounds a row that scales one unit by a power of two. Its exact multiple y of the unit
+// is a float but for underflow, and the row's sum is within brought of y. Rounding to
+// nearest moves that sum no further than y is, which doubles the distance, or
+// little more if it goes by way of a wider type.
+func (r rowRun) copy() run {
+	underflow := interval.AddUp(r.brought, r.tally.Underflow())
+	if r.terms > 1 {
+		underflow = interval.MulUp(2.125, underflow)
+	}
+	return run{r.sum.Widen(interval.MulUp(2, underflow)).Relu(), underflow}
+}
+
+// round returns the values of a row whose exact sum lies in the given interval, and the
+// bound on its disturbance.
+func (r rowRun) round(sum interval.Interval, hidden bool) (interval.Interval, float64) {
+	if !hidden {
+		own := r.tally.Rounding(sum.Mag())
+		return sum.Widen(own), interval.AddUp(own, r.brought)
+	}
+	own := r.tally.Rounding(max(sum.Hi, 0))
+	if r.subtractsExactly() {
+		own = r.tally.Underflow()
+	}
+	if interval.AddUp(sum.Hi, own) <= 0 { // the relu erases the error
+		own = 0
+	}
+	return sum.Widen(own).Relu(), interval.AddUp(own, r.brought)
+}
+
+// subtractsExactly reports whether the row is v - b, for a float v and a multiple b >= 0 of
+// the spacing of floats at v. A positive result is then a smaller multiple of that spacing,
+// which is a float, and relu erases any other.
+func (r rowRun) subtractsExactly() bool {
+	if r.terms != 1 || !r.shifts || r.bias > 0 {
+		return false
+	}
+	_, exponent := math.Frexp(interval.SubUp(r.sum.Hi, r.bias))
+	multiple := math.Ldexp(r.bias, r.dtype.Precision()-exponent)
+	return multiple <= -1 && multiple == math.Floor(multiple)
+}

@@ -1,0 +1,176 @@
+package proof
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Smooth is a target that also has Taylor forms, as [formula.Program] does. With
+// enclosures alone, cells must be about as small as the error that is to be proved.
+type Smooth interface {
+	claim.Target
+	// Series returns the series of the outputs, given one for each input.
+	Series(inputs []interval.Series) []interval.Series
+}
+
+// expander makes models of a target. It is safe for concurrent use.
+//
+// A series follows one direction v, and its coefficient k is H(v), the terms of degree k
+// of the Taylor polynomial. Differences of H pick out the term with exponents a:
+//
+//	coefficient = sum over 0 < v <= a of (-1)^|a-v| H(v) / (v! (a-v)!)
+type expander struct {
+	target     claim.Target
+	basis      *basis
+	directions [][]int   // written like monomials
+	shares     [][]share // by monomial
+}
+
+type share struct {
+	direction int
+	weight    interval.Interval
+}
+
+func newExpander(target claim.Target, b *basis) *expander {
+	e := &expander{target: target, basis: b, shares: make([][]share, len(b.monomials))}
+	if _, ok := target.(Smooth); !ok {
+		return e
+	}
+	index := map[string]int{}
+	addShare := func(monomial int, v, rest []int) {
+		if len(v) == 0 {
+			return
+		}
+		// H(g v) = g^k H(v), so multiples of a direction share its series.
+		direction, multiple := primitive(v)
+		key := fmt.Sprint(direction)
+		if _, ok := index[key]; !ok {
+			index[key], e.directions = len(e.directions), append(e.directions, direction)
+		}
+		weight := big.NewRat(1-2*int64(len(rest)%2), factorial(v)*factorial(rest))
+		for range b.monomials[monomial] {
+			weight.Mul(weight, big.NewRat(int64(multiple), 1))
+		}
+		e.shares[monomial] = append(e.shares[monomial], share{index[key], interval.FromRat(weight)})
+	}
+	for _, p := range b.products {
+		if first, second := b.monomials[p.a], b.monomials[p.b]; len(slices.Compact(slices.Clone(b.monomials[p.c]))) > 1 {
+			if addShare(p.c, second, first); p.a != p.b {
+				addShare(p.c, first, second)
+			}
+		}
+	}
+	// A power of one variable is a coefficient of the series along it.
+	for i, m := range b.monomials {
+		if len(m) > 0 && m[0] == m[len(m)-1] {
+			addShare(i, m[:1], nil)
+		}
+	}
+	return e
+}
+
+// primitive divides the exponents of a monomial by their greatest common divisor.
+func primitive(monomial []int) (root []int, divisor int) {
+	for divisor = len(monomial); ; divisor-- {
+		root = root[:0]
+		for run := range slices.Chunk(monomial, divisor) {
+			if len(run) == divisor && run[0] == run[divisor-1] {
+				root = append(root, run[0])
+			}
+		}
+		if len(root)*divisor == len(monomial) {
+			return root, divisor
+		}
+	}
+}
+
+// factorial multiplies the factorials of a monomial's exponents.
+func factorial(monomial []int) int64 {
+	product := int64(1)
+	for i, v := range monomial {
+		product *= int64(i + 1 - slices.Index(monomial, v))
+	}
+	return product
+}
+
+// passes returns how many times one call of expand runs the target.
+func (e *expander) passes() int { return len(e.directions) + 1 }
+
+// expand returns a model of each output on a box, and an enclosure of its values.
+//
+// Along x = mid + t v, for any v that keeps x in the box, Taylor's theorem leaves the
+// remainder s[k] after the terms below degree k. The series s, taken over the whole box
+// and all those v at once, encloses it.
+func (e *expander) expand(box formula.Box) ([]*model, []interval.Interval) {
+	models, ranges := make([]*model, e.target.Outputs()), make([]interval.Interval, e.target.Outputs())
+	smooth, ok := e.target.(Smooth)
+	if !ok {
+		err := e.target.Enclose(box, ranges)
+		for j := range models {
+			if err != nil {
+				ranges[j] = interval.Entire()
+			}
+			models[j] = e.basis.newModel()
+			models[j].rest = ranges[j]
+		}
+		return models, ranges
+	}
+	inputs := make([]interval.Series, len(box))
+	for i, side := range box {
+		inputs[i] = interval.Constant(side, e.basis.degree+1)
+		inputs[i][1] = interval.Symmetric(side.Rad())
+	}
+	whole := smooth.Series(inputs)
+	along := make([][]interval.Series, len(e.directions))
+	for k, direction := range e.directions {
+		inputs = make([]interval.Series, len(box)) // a result may be one of them
+		for i, side := range box {
+			inputs[i] = interval.Constant(interval.Point(side.Mid()), e.basis.degree)
+		}
+		for _, i := range direction {
+			inputs[i][1] = inputs[i][1].Shift(box[i].Rad())
+		}
+		along[k] = smooth.Series(inputs)
+	}
+	for j, s := range whole {
+		models[j], ranges[j] = e.assemble(s, along, j), s[0]
+	}
+	return models, ranges
+}
+
+// assemble returns the model of one output, of the degree that leaves the least remainder.
+func (e *expander) assemble(whole interval.Series, along [][]interval.Series, output int) *model {
+	order := 0
+	for k, remainder := range whole {
+		if !remainder.IsFinite() {
+			break
+		}
+		if remainder.Width() < whole[order].Width() {
+			order = k
+		}
+	}
+	m := e.basis.newModel()
+	for i, monomial := range e.basis.monomials {
+		if len(monomial) >= order {
+			break
+		}
+		var c interval.Interval
+		if i == 0 {
+			c = along[0][output][0]
+		}
+		for _, s := range e.shares[i] {
+			c = c.Add(along[s.direction][output][len(monomial)].Mul(s.weight))
+		}
+		m.terms[i], m.noise = c.Mid(), interval.AddUp(m.noise, c.Rad())
+	}
+	if m.rest = whole[order].Widen(m.noise); !m.rest.IsFinite() {
+		clear(m.terms)
+		m.rest, m.noise = whole[0], 0
+	}
+	return m
+}
