@@ -15,10 +15,8 @@ import (
 // Runtime runs ONNX files, one at a time.
 type Runtime interface {
 	Name() string
-	// Version is known after a start, if at all.
+	// Version is known after the first run, if at all.
 	Version() string
-	// Start reports whether the runtime is there. Run calls it if need be.
-	Start(ctx context.Context) error
 	// Run returns a file's outputs for each batch of inputs. Both are stored row by row.
 	Run(ctx context.Context, file []byte, batches ...[]float64) ([][]float64, error)
 	Close()
@@ -41,10 +39,9 @@ func NewRuntime(name string, options python.Options) (Runtime, error) {
 // gorgoniaRuntime is [Gorgonia] on the weights that onnx-go finds.
 type gorgoniaRuntime struct{}
 
-func (gorgoniaRuntime) Name() string                { return "gorgonia" }
-func (gorgoniaRuntime) Version() string             { return gorgoniaVersion() }
-func (gorgoniaRuntime) Start(context.Context) error { return nil }
-func (gorgoniaRuntime) Close()                      {}
+func (gorgoniaRuntime) Name() string    { return "gorgonia" }
+func (gorgoniaRuntime) Version() string { return gorgoniaVersion() }
+func (gorgoniaRuntime) Close()          {}
 
 func (gorgoniaRuntime) Run(ctx context.Context, file []byte, batches ...[]float64) ([][]float64, error) {
 	model, file, err := decodeChain(file)

@@ -58,8 +58,8 @@ func (r *Runtime) Name() string { return r.name }
 // Version returns the version of onnxruntime or PyTorch, once it has started.
 func (r *Runtime) Version() string { return r.version }
 
-// Start starts Python and imports the runtime, unless that is done. It tries only once.
-func (r *Runtime) Start(ctx context.Context) error {
+// ready starts Python and imports the runtime, unless that is done or has failed before.
+func (r *Runtime) ready(ctx context.Context) error {
 	if r.unavailable != nil || r.process != nil && !r.process.ended {
 		return r.unavailable
 	}
@@ -108,7 +108,7 @@ func (o Options) interpreter() (string, error) {
 // Run loads an ONNX file with one input, and runs it on each batch in turn. Inputs and
 // outputs are stored row by row, and inputs are rounded to the model's type.
 func (r *Runtime) Run(ctx context.Context, file []byte, batches ...[]float64) ([][]float64, error) {
-	if err := r.Start(ctx); err != nil {
+	if err := r.ready(ctx); err != nil {
 		return nil, err
 	}
 	if _, err := r.process.ask(ctx, "load", file); err != nil {

@@ -1,0 +1,165 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// The files of a case.
+const (
+	modelFile     = "model.onnx"
+	toleranceFile = "data.json"
+	inputFile     = "test_data_set_%d/input_0.pb"
+	outputFile    = "test_data_set_%d/output_0.pb"
+)
+
+// Write gives each case a folder in dir, replacing files of the same names.
+func Write(ctx context.Context, dir string, cases []Case) error {
+	for _, c := range cases {
+		if err := cmp.Or(ctx.Err(), c.write(filepath.Join(dir, c.Name))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Case) write(folder string) (err error) {
+	put := func(name string, data []byte, encoding error) {
+		path := filepath.Join(folder, name)
+		if err = cmp.Or(err, encoding); err == nil {
+			err = os.MkdirAll(filepath.Dir(path), 0o777)
+		}
+		if err == nil {
+			err = export.WriteFile(path, data)
+		}
+	}
+	put(modelFile, c.File, nil)
+	data, encoding := json.Marshal(c.Tolerance)
+	put(toleranceFile, append(data, '\n'), encoding)
+	n := c.model.Network
+	for k := range c.Inputs {
+		data, encoding = encodeTensor(c.model.Input, n.Type(), n.Inputs(), c.Inputs[k])
+		put(fmt.Sprintf(inputFile, k), data, encoding)
+		data, encoding = encodeTensor(c.model.Output, n.Type(), n.Outputs(), c.Outputs[k])
+		put(fmt.Sprintf(outputFile, k), data, encoding)
+	}
+	return err
+}
+
+// Read returns the cases in dir, which [Write] has filled.
+func Read(dir string) ([]Case, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var cases []Case
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), "test_") || entry.Type().IsRegular() {
+			continue
+		}
+		folder := filepath.Join(dir, entry.Name())
+		c, err := readCase(folder)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; write the suite again", folder, err)
+		}
+		cases = append(cases, c)
+	}
+	if len(cases) == 0 {
+		return nil, fmt.Errorf("%s holds no test_* folder: fill it with 'relu2onnx suite write'", dir)
+	}
+	return cases, nil
+}
+
+func readCase(folder string) (Case, error) {
+	file, err := importer.ReadFile(filepath.Join(folder, modelFile))
+	if err != nil {
+		return Case{}, err
+	}
+	c, err := newCase(filepath.Base(folder), file)
+	if err != nil {
+		return Case{}, err
+	}
+	text, err := os.ReadFile(filepath.Join(folder, toleranceFile))
+	if err != nil {
+		return Case{}, err
+	}
+	if err := json.Unmarshal(text, &c.Tolerance); err != nil {
+		return Case{}, fmt.Errorf("%s: %w", toleranceFile, err)
+	}
+	n := c.model.Network
+	for k := 0; ; k++ {
+		input, output := filepath.Join(folder, fmt.Sprintf(inputFile, k)), filepath.Join(folder, fmt.Sprintf(outputFile, k))
+		if _, err := os.Stat(filepath.Dir(input)); k > 0 && errors.Is(err, fs.ErrNotExist) {
+			return c, nil
+		}
+		x, inputErr := readTensor(input, n.Type(), n.Inputs())
+		y, outputErr := readTensor(output, n.Type(), n.Outputs())
+		if err := cmp.Or(inputErr, outputErr); err != nil {
+			return Case{}, err
+		}
+		if len(x)/n.Inputs() != len(y)/n.Outputs() {
+			return Case{}, fmt.Errorf("the input and the output of data set %d differ in their batch size", k)
+		}
+		c.Inputs, c.Outputs = append(c.Inputs, x), append(c.Outputs, y)
+	}
+}
+
+func dataType(t network.Type) onnxpb.DataType {
+	if t == network.Float32 {
+		return onnxpb.DataType_FLOAT
+	}
+	return onnxpb.DataType_DOUBLE
+}
+
+func encodeTensor(name string, t network.Type, width int, values []float64) ([]byte, error) {
+	tensor := &onnxpb.Tensor{Name: &name, DataType: dataType(t).Enum(), Dims: []int64{int64(len(values) / width), int64(width)}}
+	for _, v := range values {
+		if t == network.Float32 {
+			tensor.RawData = binary.LittleEndian.AppendUint32(tensor.RawData, math.Float32bits(float32(v)))
+		} else {
+			tensor.RawData = binary.LittleEndian.AppendUint64(tensor.RawData, math.Float64bits(v))
+		}
+	}
+	return proto.MarshalOptions{Deterministic: true}.Marshal(tensor)
+}
+
+func readTensor(path string, t network.Type, width int) ([]float64, error) {
+	data, err := importer.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var tensor onnxpb.Tensor
+	err = proto.Unmarshal(data, &tensor)
+	size := t.Bits() / 8
+	rows := len(tensor.RawData) / size / width
+	if err != nil || rows == 0 || rows*width*size != len(tensor.RawData) ||
+		tensor.GetDataType() != dataType(t) || !slices.Equal(tensor.Dims, []int64{int64(rows), int64(width)}) {
+		return nil, fmt.Errorf("%s is not a %v tensor of shape [N,%d] with raw data", path, t, width)
+	}
+	values := make([]float64, 0, rows*width)
+	for raw := range slices.Chunk(tensor.RawData, size) {
+		if t == network.Float32 {
+			values = append(values, float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))))
+		} else {
+			values = append(values, math.Float64frombits(binary.LittleEndian.Uint64(raw)))
+		}
+	}
+	return values, nil
+}

@@ -1,0 +1,13 @@
+// Package models holds the shipped networks. README.md lists them, and manifest.sh has the
+// command that writes each.
+package models
+
+import "embed"
+
+//go:generate go test ../cmd/relu2onnx -run TestModelsAreCurrent -count=1 -regenerate
+
+// Files holds this folder, whose models match "*.onnx". The pattern is wider so that the
+// command that writes them compiles without them.
+//
+//go:embed *
+var Files embed.FS
