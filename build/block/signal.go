@@ -55,8 +55,8 @@ func (s Signal) Noise() float64 { return addProduct(s.drift.run, 2, s.drift.stor
 // Reach encloses the ideal, the stored and the run value.
 func (s Signal) Reach() interval.Interval {
 	reach := s.bounds.Widen(s.drift.run)
-	if s.isNeuron() { // then drift cannot make it negative, for instance
-		return Signal{bounds: reach}.Narrow(s.terms[0].neuron.reach).bounds
+	if len(s.terms) == 1 && s.bias.Mag() == 0 { // drift cannot make a neuron negative, for instance
+		return Signal{bounds: reach}.Narrow(s.terms[0].neuron.reach.Mul(s.terms[0].coefficient)).bounds
 	}
 	return reach
 }
