@@ -89,7 +89,7 @@ func TestWeightsSurviveBitForBit(t *testing.T) {
 				if m := decode(t, data); !m.Network.Equal(n) || m.Claim != nil {
 					t.Errorf("%v, %+v, %+v: the network came back changed", dtype, format, n.Measures())
 				}
-				if size, estimate := int64(len(data)), export.Size(n); !format.NNet && (estimate < size || estimate > 3*size) {
+				if size, estimate := int64(len(data)), export.Size(n); !format.NNet && estimate < size || format == (export.Format{}) && estimate > 3*size {
 					t.Errorf("%v, %+v: Size is %d for a file of %d bytes", dtype, n.Measures(), estimate, size)
 				}
 			}

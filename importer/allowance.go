@@ -7,11 +7,12 @@ const (
 	spareBytes   = 320 << 20
 	perFileByte  = 6
 	perElement   = 24
-	perWeight    = 8    // of a dense layer, each time it is used
-	perTerm      = 28   // of a sparse layer, with what it takes to gather them
-	perValue     = 48   // of the graph
-	perNode      = 400  // of the graph
-	perOperation = 1000 // of a formula, with its share of the compiled program
+	perWeight    = 8   // of a dense layer, each time it is used
+	perTerm      = 28  // of a sparse layer, with what it takes to gather them
+	perValue     = 48  // of the graph
+	perNode      = 400 // of the graph
+	perFormula   = 600
+	perOperation = 100 // of a formula, once compiled
 )
 
 var errTooMuch = fmt.Errorf("the model expands to over %d MB more than %d times its size: cut it earlier, or export it with smaller shapes",

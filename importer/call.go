@@ -34,6 +34,11 @@ func (c *call) run() {
 	if slices.ContainsFunc(c.node.Input, func(name string) bool { return name != "" && c.lookUp(name) == nil }) {
 		return // it follows a node at fault
 	}
+	for _, name := range c.node.Input {
+		if name != "" { // reading takes time, even if the node then fails
+			c.room.take(c.tensors[name].shape.size(), 1)
+		}
+	}
 	result := operator(c)
 	for _, a := range c.node.Attribute {
 		if c.attributes[a.GetName()] != nil {

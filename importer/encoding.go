@@ -35,21 +35,30 @@ func floats(width, precision, tiniest int, largest float64, read func([]byte) fl
 }
 
 func integers(width int, signed bool) *encoding {
-	const exact = 1<<53 - 1
 	count, unused := math.Ldexp(1, 8*width), 64-8*width
-	e := &encoding{width: width, high: min(count-1, exact)}
+	e := &encoding{width: width, high: min(count-1, maxInteger)}
 	if signed {
-		e.low, e.high = max(-count/2, -exact), min(count/2-1, exact)
+		e.low, e.high = max(-count/2, -maxInteger), min(count/2-1, maxInteger)
 	}
 	e.read = func(b []byte) float64 {
 		var word [8]byte
 		copy(word[:width], b)
 		if signed {
-			return float64(int64(le.Uint64(word[:])<<unused) >> unused)
+			return fromInteger(int64(le.Uint64(word[:])<<unused) >> unused)
 		}
-		return float64(le.Uint64(word[:]))
+		return fromInteger(le.Uint64(word[:]))
 	}
 	return e
+}
+
+const maxInteger = 1<<53 - 1
+
+// fromInteger makes infinite what it would have to round, so that such an integer can end a slice and enter no arithmetic.
+func fromInteger[T int64 | uint64](n T) float64 {
+	if x := float64(n); math.Abs(x) > maxInteger {
+		return math.Copysign(math.Inf(1), x)
+	}
+	return float64(n)
 }
 
 func readFloat64(b []byte) float64 { return math.Float64frombits(le.Uint64(b)) }

@@ -35,10 +35,12 @@ type nnetFile struct {
 // next returns the next line of numbers, or nil at the end.
 func (f *nnetFile) next() []float64 {
 	for len(f.rest) > 0 {
-		var line []byte
-		line, f.rest, _ = bytes.Cut(f.rest, []byte("\n"))
-		f.line++
-		text := strings.TrimSpace(string(line))
+		end := bytes.IndexAny(f.rest, "\r\n")
+		if end < 0 {
+			end = len(f.rest)
+		}
+		text := strings.TrimSpace(string(f.rest[:end]))
+		f.rest, f.line = bytes.TrimPrefix(bytes.TrimPrefix(f.rest[end:], []byte("\r")), []byte("\n")), f.line+1
 		if comment, is := strings.CutPrefix(text, "//"); is {
 			f.readComment(comment)
 		} else if text = strings.TrimRight(text, ", \t"); text != "" {
@@ -51,6 +53,9 @@ func (f *nnetFile) next() []float64 {
 func (f *nnetFile) parse(text string) []float64 {
 	var numbers []float64
 	for field := range strings.SplitSeq(text, ",") {
+		if len(numbers) > maxElements {
+			refuse("line %d: it has over %d numbers", f.line, maxElements)
+		}
 		x, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
 		if err != nil || math.IsNaN(x) {
 			refuse("line %d: %s is not a number: write numbers such as -1.5e-3, with commas between them", f.line, quote(field))
@@ -62,13 +67,16 @@ func (f *nnetFile) parse(text string) []float64 {
 
 func (f *nnetFile) readComment(comment string) {
 	var err error
-	switch key, value, _ := strings.Cut(comment, ":"); strings.TrimSpace(key) {
-	case claim.TypeKey:
+	key, value, _ := strings.Cut(comment, ":")
+	switch key = strings.TrimSpace(key); {
+	case key != claim.TypeKey && key != claim.MetadataKey:
+	case f.sizes != nil:
+		refuse("line %d: %s belongs before the numbers", f.line, key)
+	case key == claim.TypeKey:
 		err = f.dtype.UnmarshalText([]byte(strings.TrimSpace(value[:min(len(value), 80)])))
-	case claim.MetadataKey:
-		if f.claim != nil {
-			refuse("line %d: the file has a second claim", f.line)
-		}
+	case f.claim != nil:
+		refuse("line %d: the file has a second claim", f.line)
+	default:
 		f.claim, err = claim.Parse([]byte(value))
 	}
 	if err != nil {
@@ -115,6 +123,9 @@ func readNNetHeader(data []byte) *nnetFile {
 		refuse("line %d: the header needs %d minima and maxima and %d means and ranges, or a single 0 for each", f.line, inputs, inputs+1)
 	case slices.Contains(ranges, 0):
 		refuse("line %d: a range is 0, and inputs are divided by their ranges: write 1 for no scaling", f.line)
+	}
+	for _, x := range slices.Concat(means, ranges) {
+		finite(x)
 	}
 	f.means, f.ranges = means, ranges
 	for i, low := range lows {

@@ -7,7 +7,8 @@ import (
 func identity(c *call) *tensor { return c.operand(0).reshaped(c.operand(0).shape) }
 
 func dropout(c *call) *tensor {
-	x, training := c.real(0), false
+	x := c.real(0)
+	var training bool
 	if c.opset < 12 {
 		c.float("ratio", 0)
 		training = c.opset < 7 && !c.flag("is_test", 0)
@@ -73,23 +74,27 @@ func constantOf(c *call) *tensor {
 		return c.scalarOf(onnxpb.DataType_FLOAT, number(float64(a.GetF())))
 	}
 	if a := c.attribute("value_int", onnxpb.Attribute_INT); a != nil {
-		return c.scalarOf(onnxpb.DataType_INT64, number(float64(a.GetI())))
+		return c.scalarOf(onnxpb.DataType_INT64, number(fromInteger(a.GetI())))
 	}
 	if a := c.attribute("value_floats", onnxpb.Attribute_FLOATS); a != nil {
-		return vectorOf(c, onnxpb.DataType_FLOAT, a.Floats)
+		return c.floats(a)
 	}
 	a := c.attribute("value_ints", onnxpb.Attribute_INTS)
 	if a == nil {
 		refuse("only a dense constant of numbers is supported")
 	}
-	return vectorOf(c, onnxpb.DataType_INT64, a.Ints)
+	return vectorOf(c, onnxpb.DataType_INT64, a.Ints, fromInteger)
 }
 
-func vectorOf[T float32 | int64](c *call, kind onnxpb.DataType, list []T) *tensor {
+func (c *call) floats(a *onnxpb.Attribute) *tensor {
+	return vectorOf(c, onnxpb.DataType_FLOAT, a.Floats, func(x float32) float64 { return float64(x) })
+}
+
+func vectorOf[T float32 | int64](c *call, kind onnxpb.DataType, list []T, convert func(T) float64) *tensor {
 	s := shape{len(list)}
 	elements := make([]element, s.elements())
 	for i, v := range list {
-		elements[i] = number(float64(v))
+		elements[i] = number(convert(v))
 	}
 	return c.tensorOf(kind, s, elements)
 }

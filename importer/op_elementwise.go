@@ -135,124 +135,11 @@ func clip(c *call) *tensor {
 			bound = given.scalar()
 		}
 		// Exporters write "no bound" as the end of the type's range.
-		if !bound.isNumber() || bound.number != math.Copysign(encodings[x.kind].high, neutral[op]) {
+		if end := math.Copysign(encodings[x.kind].high, neutral[op]); !isFloat(x.kind) || bound != number(end) {
 			x = c.combine(op, x, c.scalarOf(x.kind, bound))
 		}
 	}
 	return x
-}
-
-// pair returns the operands of a binary operator, ready for NumPy's broadcasting.
-// Before opset 7 only the second broadcasts, on request, and from a chosen axis.
-func (c *call) pair() (x, y *tensor) {
-	x, y = c.operand(0), c.operand(1)
-	if c.opset >= 7 {
-		return x, y
-	}
-	axis := c.integer("axis", len(x.shape)-len(y.shape))
-	switch wanted := c.flag("broadcast", 0); {
-	case !wanted && !slices.Equal(x.shape.sample(), y.shape.sample()):
-		refuse("the shapes %v and %v differ, and broadcast is not set", x.shape, y.shape)
-	case wanted && y.shape.withBatch() == 1:
-		y = y.reshaped(nil)
-	case wanted:
-		y = alignAt(y, x, x.shape.axis(axis))
-	}
-	return x, onto(y, x)
-}
-
-func arithmeticOf(op formula.Op) operator {
-	return func(c *call) *tensor {
-		x, y := c.pair()
-		return c.combine(op, x, y)
-	}
-}
-
-// combine applies one of the four operations of arithmetic, max or min.
-func (c *call) combine(op formula.Op, x, y *tensor) *tensor {
-	sameKind(x, y)
-	if op == formula.OpMul || op == formula.OpDiv {
-		return c.zip(x.kind, []*tensor{x, y}, func(args []element) element { return c.multiply(op, x.kind, args[0], args[1]) })
-	}
-	s := broadcast(x.shape, y.shape)
-	if op == formula.OpAdd {
-		if sum := c.addBias(x, y, s); sum != nil {
-			return sum
-		}
-	}
-	return c.computed(x.kind, s, c.pairwise(op, x.spread(s), y.spread(s)))
-}
-
-// multiply returns a product or quotient. Integers, which are sizes, have rules of their own.
-func (c *call) multiply(op formula.Op, kind onnxpb.DataType, x, y element) element {
-	if op == formula.OpMul && y.source == batchSize {
-		x, y = y, x
-	}
-	switch {
-	case isFloat(kind) || !y.isNumber():
-	case x.source == batchSize && y.number > 0 && op == formula.OpMul:
-		return element{source: batchSize, number: x.number * y.number}
-	case x.source == batchSize && y.number > 0 && math.Mod(x.number, y.number) == 0:
-		return element{source: batchSize, number: x.number / y.number}
-	case x.isNumber() && y.number != 0 && op == formula.OpDiv:
-		dividend := encodings[kind].convert(x.number)
-		return number((dividend - math.Mod(dividend, y.number)) / y.number)
-	}
-	return c.apply(op, x, y)
-}
-
-func power(c *call) *tensor {
-	x, y := c.pair()
-	return c.each(raised, x.kind, x, y)
-}
-
-func variadic(op formula.Op) operator {
-	return func(c *call) *tensor {
-		operands := c.operands()
-		result := operands[0]
-		for _, y := range operands[1:] {
-			result = c.combine(op, result, y)
-		}
-		return result
-	}
-}
-
-func mean(c *call) *tensor {
-	count := c.scalarOf(c.real(0).kind, number(float64(len(c.node.Input))))
-	return c.combine(formula.OpDiv, variadic(formula.OpAdd)(c), count)
-}
-
-func predicate(text string) operator {
-	t := templateOf(text, "x", "y")
-	return func(c *call) *tensor {
-		x, y := c.pair()
-		sameKind(x, y)
-		return c.each(t, onnxpb.DataType_BOOL, x, y)
-	}
-}
-
-func equal(c *call) *tensor {
-	x, y := c.pair()
-	sameKind(x, y)
-	return c.zip(onnxpb.DataType_BOOL, []*tensor{x, y}, func(args []element) element {
-		if args[0].source == batchSize && args[1].isNumber() && args[1].number <= 0 {
-			return number(0) // exporters look for -1 in a shape this way
-		}
-		return c.expand(equality.formula, equality.names, args)
-	})
-}
-
-func where(c *call) *tensor {
-	condition, x, y := c.operand(0), c.operand(1), c.operand(2)
-	if sameKind(x, y); condition.kind != onnxpb.DataType_BOOL {
-		refuse("its condition is %v, and must be BOOL", condition.kind)
-	}
-	return c.zip(x.kind, []*tensor{condition, x, y}, func(args []element) element {
-		if args[0].isNumber() {
-			return args[2-int(args[0].number)]
-		}
-		return c.expand(selected.formula, selected.names, args)
-	})
 }
 
 func batchNormalization(c *call) *tensor {
@@ -292,7 +179,7 @@ func scaler(c *call) *tensor {
 	operands := []*tensor{x}
 	for _, name := range []string{"offset", "scale"} {
 		c.require(name)
-		operands = append(operands, onto(vectorOf(c, onnxpb.DataType_FLOAT, c.attribute(name, onnxpb.Attribute_FLOATS).Floats), x))
+		operands = append(operands, onto(c.floats(c.attribute(name, onnxpb.Attribute_FLOATS)), x))
 	}
 	return c.each(scaled, x.kind, operands...)
 }

@@ -161,7 +161,7 @@ func pad(c *call) *tensor {
 	}
 	for i, axis := range axes {
 		if before, after := pads[i], pads[len(axes)+i]; before != 0 || after != 0 {
-			x = c.padAxis(x, axis, before, after, mode, c.scalarOf(x.kind, fill))
+			x = c.padAxis(x, axis, before, after, mode, c.computed(x.kind, nil, []element{fill}))
 		}
 	}
 	return x

@@ -70,15 +70,15 @@ var variants = map[string]func(file){
 func typedData(f file) {
 	for _, t := range f.Graph.Initializer {
 		if t.GetDataType() == onnxpb.DataType_FLOAT {
-			t.FloatData = floats[float32](t.RawData)
+			t.FloatData = decodeFloats[float32](t.RawData)
 		} else {
-			t.DoubleData = floats[float64](t.RawData)
+			t.DoubleData = decodeFloats[float64](t.RawData)
 		}
 		t.RawData = nil
 	}
 }
 
-func floats[T network.Float](raw []byte) []T {
+func decodeFloats[T network.Float](raw []byte) []T {
 	values := make([]T, len(raw)/binary.Size(T(0)))
 	if _, err := binary.Decode(raw, binary.LittleEndian, values); err != nil {
 		panic(err)
@@ -134,5 +134,22 @@ func TestHeader(t *testing.T) {
 	must(t, err)
 	if m.Batch != 4 || m.Producer != "pytorch 2.1" || m.Claim != nil {
 		t.Errorf("got %+v, want batch 4, the producer with its version, and no claim", m)
+	}
+}
+
+func TestDigestIgnoresTheEncoding(t *testing.T) {
+	digest := func(dtype network.Type, edit func(file)) string {
+		m, err := importer.Decode(edited(t, dtype, edit))
+		must(t, err)
+		return m.Graph.Digest()
+	}
+	want := digest(network.Float32, variants["as exported"])
+	otherBias := []string{"no bias, so beta is idle", "empty bias name", "shared bias", "MatMul"}
+	for name, edit := range variants {
+		for _, dtype := range networktest.Types {
+			if same := digest(dtype, edit) == want; same == slices.Contains(otherBias, name) {
+				t.Errorf("%s in %v: the digest is the same: %v", name, dtype, same)
+			}
+		}
 	}
 }

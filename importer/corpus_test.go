@@ -1,0 +1,148 @@
+package importer_test
+
+import (
+	"archive/zip"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/table"
+)
+
+const corpus, samples = "../../shared/corpus", 16
+
+func needCorpus(t *testing.T) {
+	if _, err := os.Stat(corpus); err != nil && os.Getenv("CI") == "" {
+		t.Skip("there is no model corpus beside the checkout")
+	}
+}
+
+// reference returns the rows of an array in the .io.npz file beside a model.
+func reference(t *testing.T, model, array string, columns int) []float64 {
+	archive, err := zip.OpenReader(strings.TrimSuffix(model, filepath.Ext(model)) + ".io.npz")
+	must(t, err)
+	defer archive.Close() //nolint:errcheck // Nothing was written.
+	file, err := archive.Open(array + ".npy")
+	must(t, err)
+	reader, err := table.NewReader[float64](t.Context(), file, table.Columns{Count: columns})
+	must(t, err)
+	values := make([]float64, samples*columns)
+	if rows, err := reader.Read(values); err != nil || rows != samples {
+		t.Fatalf("read %d rows of %s: %v", rows, array, err)
+	}
+	return values
+}
+
+func load(t *testing.T, path, cut string) *importer.Model {
+	t.Helper()
+	m, err := importer.Load(path, importer.Options{Cut: cut})
+	must(t, err)
+	return m
+}
+
+func checkReference(t *testing.T, path string, m *importer.Model) {
+	checkOutputs(t, m.Graph, reference(t, path, "x", m.Graph.Inputs()), reference(t, path, "y", m.Graph.Outputs()))
+}
+
+func TestCorpus(t *testing.T) {
+	needCorpus(t)
+	paths, err := filepath.Glob(corpus + "/*/*.*nn[xe]*")
+	must(t, err)
+	paths = slices.DeleteFunc(paths, func(path string) bool { return filepath.Ext(path) == ".data" })
+	if len(paths) != 34 {
+		t.Fatalf("found %d models", len(paths))
+	}
+	chains := []string{
+		"acasxu_nnet2onnx.onnx", "cartpole_relu.nnet", "double_pendulum_relu.onnx", "legacy_relu_nobias_flatten.onnx",
+		"marabou_fc1.onnx", "omlt_gemm_mixed_transb.onnx", "vnncomp_small.onnx",
+	}
+	special := map[string]func(*testing.T, string){"mnist_softmax.onnx": checkSoftmax, "marabou_two_branches.onnx": checkTwoOutputs}
+	for _, path := range paths {
+		name := filepath.Base(path)
+		t.Run(name, func(t *testing.T) {
+			if check := special[name]; check != nil {
+				check(t, path)
+				return
+			}
+			m := load(t, path, "")
+			checkReference(t, path, m)
+			if (m.Network != nil) != slices.Contains(chains, name) {
+				t.Errorf("it has the network %v: %v", m.Network, m.NotChain)
+			}
+			if m.Network != nil {
+				data, err := importer.ReadFile(path)
+				must(t, err)
+				checkDecoding(t, data)
+			}
+		})
+	}
+}
+
+func checkSoftmax(t *testing.T, path string) {
+	_, err := importer.Load(path, importer.Options{})
+	unsupported, ok := errors.AsType[*importer.UnsupportedError](err)
+	if !ok || len(unsupported.Faults) != 1 || unsupported.Faults[0].Operator != "Softmax" {
+		t.Fatalf("got %v, want the Softmax alone at fault", err)
+	}
+	logits, err := load(t, path, unsupported.Cut).Graph.Evaluate(reference(t, path, "x", 28*28))
+	must(t, err)
+	for row := range slices.Chunk(logits, 10) {
+		floats.AddConst(-floats.LogSumExp(row), row)
+		for i, v := range row {
+			row[i] = math.Exp(v)
+		}
+	}
+	if want := reference(t, path, "y", 10); !floats.EqualApprox(logits, want, 1e-5) {
+		t.Errorf("got %v, want %v", logits, want)
+	}
+}
+
+func checkTwoOutputs(t *testing.T, path string) {
+	first, second := reference(t, path, "y", 12), reference(t, path, "y1", 12)
+	var want []float64
+	for i := range samples {
+		want = slices.Concat(want, first[12*i:][:12], second[12*i:][:12])
+	}
+	checkOutputs(t, load(t, path, "").Graph, reference(t, path, "x", 12), want)
+}
+
+// Claims name their source by its digest, so these must never change.
+func TestDigestsAndOutputsOfExportedModels(t *testing.T) {
+	for name, want := range map[string]string{
+		"dynamo_softplus":        "182d61d0ef6fb7d82370d92bf3fe29e6e4a2b6d97ecc60b8b2197ad786deadb3",
+		"legacy_gelu_erf":        "3f91a0f3002cdcfe672542c381892c263c140b17d19bb0b231f586d0cba94aed",
+		"legacy_relu_batchnorm":  "523227774ac3815f22d325ad0430e08277b1183391310300d82fa71c21613f1d",
+		"legacy_relu_view_clamp": "9d2b096a608b00a7623380f897f7a994a73e0df95353caf254552d1f96a02702",
+		"sklearn_scaler_tanh":    "57de60ec4166d385117b2b15cebe83c4503de8f2f103030a49cba182add55005",
+	} {
+		path := filepath.Join("testdata", name+".onnx")
+		m := load(t, path, "")
+		checkReference(t, path, m)
+		if got := m.Graph.Digest(); got != want {
+			t.Errorf("%s has the digest %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestCorpusBoxes(t *testing.T) {
+	needCorpus(t)
+	for name, want := range map[string]string{
+		"acasxu_prop_1.vnnlib":       "0.6:0.679857769,-0.5:0.5,-0.5:0.5,0.45:0.5,-0.5:-0.45",
+		"acasxu_prop_3.vnnlib":       ",0.3:0.5,0.3:0.5",
+		"acasxu_prop_6.vnnlib":       "a union of boxes",
+		"vnncomp_small.vnnlib":       "-1:1",
+		"acasxu_1_1_normalised.nnet": ",100:1200,0:1200",
+		"cartpole_relu.nnet":         "no minima and maxima",
+	} {
+		if got := outcome(importer.LoadDomain(corpus + "/public/" + name)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}

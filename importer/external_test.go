@@ -1,0 +1,76 @@
+package importer_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+func TestExternalData(t *testing.T) {
+	outside := t.TempDir()
+	folder := filepath.Join(outside, "model")
+	must(t, os.MkdirAll(filepath.Join(folder, "sub"), 0o700))
+	var weights []byte
+	inline, err := importer.Decode(edited(t, network.Float32, func(f file) { weights = f.tensor("W1").RawData }))
+	must(t, err)
+	for _, dir := range []string{outside, filepath.Join(folder, "sub")} {
+		must(t, os.WriteFile(filepath.Join(dir, "data"), slices.Concat([]byte("skip"), weights), 0o600))
+	}
+	must(t, os.Symlink(filepath.Join(outside, "data"), filepath.Join(folder, "link")))
+	for _, c := range []struct{ location, offset, length, want string }{
+		{"sub/data", "4", "24", ""},
+		{"./sub/../sub/data", "4", "24", ""},
+		{"../data", "4", "24", "must lie inside the model's folder"},
+		{filepath.Join(outside, "data"), "4", "24", "must lie inside the model's folder"},
+		{"link", "4", "24", "escapes"},
+		{"sub", "4", "24", "not a regular file"},
+		{"lost", "4", "24", `cannot read its external data "lost"`},
+		{"sub/data", "5", "24", "unexpected EOF"},
+		{"sub/data", "-4", "24", "must be a count of bytes"},
+		{"sub/data", "4", "20", "its shape needs 24"},
+	} {
+		path := filepath.Join(folder, "model.onnx")
+		must(t, os.WriteFile(path, edited(t, network.Float32, func(f file) {
+			w := f.tensor("W1")
+			w.RawData, w.DataLocation = nil, onnxpb.Tensor_EXTERNAL.Enum()
+			w.ExternalData = []*onnxpb.Entry{
+				{Key: new("location"), Value: &c.location}, {Key: new("offset"), Value: &c.offset}, {Key: new("length"), Value: &c.length},
+			}
+		}), 0o600))
+		m, err := importer.Load(path, importer.Options{})
+		if c.want != "" {
+			wantError(t, err, c.want)
+		} else if must(t, err); m.Graph.Digest() != inline.Graph.Digest() {
+			t.Errorf("the weights from %s differ", c.location)
+		}
+	}
+}
+
+func TestFloodsAreRefusedBeforeTheyAreDecoded(t *testing.T) {
+	field := func(number protowire.Number, payload []byte) []byte {
+		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), payload)
+	}
+	for want, graph := range map[string][]byte{
+		"over 1048576 nodes": bytes.Repeat(field(1, nil), 5_000_000),
+		"the model expands":  field(1, bytes.Repeat(field(1, nil), 8_000_000)), // the inputs of one node
+	} {
+		data := field(onnxpb.ModelGraph, graph)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := importer.Decode(data)
+		runtime.ReadMemStats(&after)
+		wantError(t, err, want)
+		if used := after.TotalAlloc - before.TotalAlloc; used > uint64(len(data)) {
+			t.Errorf("refusing %d bytes took %d", len(data), used)
+		}
+	}
+}

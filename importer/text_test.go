@@ -1,0 +1,132 @@
+package importer_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/importer"
+)
+
+// absNNet is 10*|a-b| + 3, where a = (clip(x,0,4)-1)/2 and b = clip(y,-1,1).
+const absNNet = `// A comment
+2,2,1,2,
+2,2,1,
+0,
+0,-1,
+4,1,
+1,0,3,
+2,1,10,
+1,-1,
+-1,1,
+0,
+0,
+1,1,
+0,
+`
+
+const shortNNet = "1\n2, 1\n0\n0\n0\n0\n0\n0.5, -2\n1\n"
+
+func TestNNet(t *testing.T) {
+	for text, want := range map[string][]float64{
+		absNNet: {8, 28, 18},
+		"\uFEFF" + strings.ReplaceAll(absNNet, ",\n", " \r\n\r\n"):         {8, 28, 18},
+		strings.Replace(absNNet, "0,-1,\n4,1,", "-inf,-inf\ninf,1e308", 1): {8, 128, 83},
+		strings.ReplaceAll(absNNet, "\n", "\r"):                            {8, 28, 18},
+		shortNNet:                                                          {2, 23, -11.5},
+	} {
+		m, err := importer.Decode([]byte(text))
+		must(t, err)
+		if got, err := m.Graph.Evaluate([]float64{2, 0, 8, -9, -5, 5}); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%q gives %v, %v, want %v", text, got, err, want)
+		}
+		if (m.Network != nil) != (text == shortNNet) {
+			t.Errorf("%q has the network %v", text, m.Network)
+		}
+	}
+}
+
+func TestBadNNet(t *testing.T) {
+	for _, c := range []struct{ old, replacement, want string }{
+		{"\n1,1,\n0,\n", "\n1,1,\n", "ends where a bias of layer 2 should be"},
+		{"\n1,1,\n0,\n", "\n1,1,\n0,\n7\n", "line 15: numbers follow the last layer"},
+		{"-1,1,", "-1,1,1,", "line 10: it has 3 numbers, and a row of layer 1 should have 2"},
+		{"-1,1,", "-1,,1,", `line 10: "" is not a number`},
+		{"-1,1,", "-1,NaN,", `"NaN" is not a number`},
+		{"-1,1,", "-1,inf,", "not a finite float64"},
+		{"2,2,1,2,", "2,3,1,2,", "the line before says 3 and 1"},
+		{"\n2,2,1,\n", "\n2,2e9,1,\n", "is no count"},
+		{"2,1,10,", "2,0,10,", "a range is 0"},
+		{"1,0,3,", "1,inf,3,", "is +Inf"},
+		{"1,0,3,", "0", "or a single 0 for each"},
+		{"4,1,", "4,-2,", "input 2 is above its maximum"},
+		{"A comment", "relu2onnx.dtype: half", `line 1: unknown dtype "half"`},
+		{"A comment", "relu2onnx.claim: {}", "line 1: claim:"},
+		{"\n1,1,\n0,\n", "\n1,1,\n0,\n// relu2onnx.dtype: float32\n", "belongs before the numbers"},
+	} {
+		_, err := importer.Decode([]byte(strings.Replace(absNNet, c.old, c.replacement, 1)))
+		wantError(t, err, c.want)
+	}
+}
+
+func outcome(d formula.Domain, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	return d.String()
+}
+
+const declarations = "(declare-const X_0 Real) ; (a comment\n(declare-const Y_0 Real)\n"
+
+var properties = map[string]string{
+	"(assert (>= X_0 -1.0)) (assert (<= X_0 1e-1))":                         "-1:0.1",
+	"(assert (and (< (- 2) X_0) (> 3. X_0) (<= X_0 4) (>= X_0 -5)))":        "-2:3",
+	"(assert (= X_0 .5)) (assert (<= (+ Y_0 (* 2 Y_0)) 1))":                 "0.5:0.5",
+	"(assert (or (and (= X_0 1) (<= Y_0 0)) (and (= X_0 1.0) (>= Y_0 1))))": "1:1",
+	"(assert (or (= X_0 1) (= X_0 2)))":                                     "importer: line 3: the inputs lie in a union of boxes",
+	"(assert (or (= X_0 1) (<= Y_0 2)))":                                    "importer: line 3: the inputs lie in a union of boxes",
+	"(assert (<= X_0 Y_0))":                                                 "importer: line 3: an input is compared with something other",
+	"(assert (<= (* 2 X_0) 1))":                                             "importer: line 3: an input is compared with something other",
+	"(assert (<= X_0 (- 3 1)))":                                             "importer: line 3: an input is compared with something other",
+	"(assert (not (<= X_0 1)))":                                             `importer: line 3: "not" stands in place of and`,
+	"(assert (<= X_1 1))":                                                   `importer: line 3: "X_1" stands in place of a number or a declared`,
+	"(assert (<= X_0 1))":                                                   "importer: X_0 needs both",
+	"(assert (<= X_0 1)) (assert (>= X_0 2))":                               "importer: the lower bound of X_0 is above",
+	"(assert (<= X_0 1)":                                                    "importer: the file ends early",
+	"(vnnlib-version <2.0>)":                                                `importer: line 3: "vnnlib-version" stands`,
+	"(declare-const X_999999999 Real)":                                      "importer: line 3: the file has over",
+	"(assert " + strings.Repeat("(and ", 100):                               "importer: line 3: conditions are nested over",
+}
+
+func TestProperties(t *testing.T) {
+	for text, want := range properties {
+		got := outcome(importer.DecodeDomain([]byte(declarations + text)))
+		if !strings.HasPrefix(got, want) || !strings.HasPrefix(want, "importer") && got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+	if got := outcome(importer.DecodeDomain([]byte(absNNet))); got != "0:4,-1:1" {
+		t.Errorf("the header gives %s", got)
+	}
+}
+
+func FuzzNNet(f *testing.F) {
+	f.Add([]byte(absNNet))
+	f.Add([]byte(shortNNet))
+	f.Fuzz(checkDecoding)
+}
+
+func FuzzDomain(f *testing.F) {
+	f.Add([]byte(absNNet))
+	for text := range properties {
+		f.Add([]byte(declarations + text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if d, err := importer.DecodeDomain(data); err != nil {
+			wantError(t, err, "importer: ")
+		} else if d.Len() == 0 {
+			t.Error("the domain has no sides")
+		}
+	})
+}
