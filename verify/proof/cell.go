@@ -2,6 +2,7 @@ package proof
 
 import (
 	"math"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -14,6 +15,10 @@ type cell struct {
 	bound float64
 	cut   cut // none if smaller cells could not do better
 	cost  int64
+
+	// These enclose the target, or are nil.
+	targets []*model
+	ranges  []interval.Interval
 }
 
 // witness is an input, and a lower bound on the error there in exact arithmetic.
@@ -38,18 +43,18 @@ type examiner struct {
 
 // examine returns the cell for part of the parent's box.
 func (e *examiner) examine(parent cell, box formula.Box) cell {
-	c := cell{box, parent.graph, parent.bound, halve(box, e.problem.Box), 0}
+	c := cell{box: box, graph: parent.graph, bound: parent.bound, cut: halve(box, e.problem.Box)}
 	reduced := e.reduce(parent.graph, box)
 	if reduced == nil {
 		c.cost = cells(e.work)
 		return c
 	}
-	targets, ranges := e.expander.expand(box)
+	e.encloseTarget(&c, parent)
 	bound, futile := 0.0, true
 	for j, output := range reduced.outputs() {
-		miss := e.modelOf(&e.states[output.id]).minus(targets[j])
+		miss := e.modelOf(&e.states[output.id]).minus(c.targets[j])
 		miss.rest = miss.rest.Widen(reduced.slack[j])
-		span := tighter(e.basis.values(miss), e.states[output.id].span.Widen(reduced.slack[j]).Sub(ranges[j]))
+		span := tighter(e.basis.values(miss), e.states[output.id].span.Widen(reduced.slack[j]).Sub(c.ranges[j]))
 		if span.Mag() > e.best.error {
 			e.seek(miss, box, math.Copysign(1, span.Lo+span.Hi))
 		}
@@ -61,8 +66,34 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 	if futile {
 		c.cut.axis = -1
 	}
-	c.cost = cells(e.work + int64(e.expander.passes())*(e.problem.TargetCost+4*int64(len(box))))
+	c.cost = cells(e.work)
 	return c
+}
+
+// encloseTarget gives a cell its models of the target. It takes over its parent's if their
+// remainders are already next to nothing.
+func (e *examiner) encloseTarget(c *cell, parent cell) {
+	coarse := func(m *model) bool { return !(m.rest.Mag() < e.best.error/0x1p10) }
+	if parent.targets != nil && !slices.ContainsFunc(parent.targets, coarse) {
+		c.targets, c.ranges = slices.Clone(parent.targets), parent.ranges
+		for j := range c.targets {
+			for axis, side := range c.box {
+				if side != parent.box[axis] {
+					c.targets[j] = e.basis.restrict(c.targets[j], axis, parent.box[axis], side)
+					e.work += 2 * int64(len(e.basis.monomials))
+				}
+			}
+		}
+		return
+	}
+	pass := e.problem.TargetCost + 4*int64(len(c.box)+len(c.graph.slack))
+	if work := pass * int64(1+len(e.expander.directions)); work <= e.limit {
+		c.targets, c.ranges = e.expander.expand(c.box)
+		e.work += work
+	} else {
+		c.targets, c.ranges = e.expander.enclose(c.box)
+		e.work += pass
+	}
 }
 
 // modelOf encloses an output.
@@ -81,20 +112,17 @@ func (r *reducer) modelOf(z *state) *model {
 // seek tries the input at which a model of the error is about greatest, or least. It takes
 // one that the network's type can hold, wherever the cell has one at hand.
 func (e *examiner) seek(miss *model, box formula.Box, sign float64) {
-	dtype := e.problem.Network.Type()
-	x, variables := make([]float64, len(box)), make([]interval.Interval, len(box))
+	dtype, peak := e.problem.Network.Type(), e.basis.peak(miss, sign)
+	x := make([]float64, len(box))
 	for i, side := range box {
 		input := &e.states[i]
 		if held := (interval.Interval{Lo: dtype.RoundUp(side.Lo), Hi: dtype.RoundDown(side.Hi)}); held.Lo <= held.Hi {
-			x[i] = dtype.Round(min(max(math.FMA(e.basis.peak(miss, i, sign), input.rad, input.mid), held.Lo), held.Hi))
+			x[i] = dtype.Round(min(max(math.FMA(peak[i], input.rad, input.mid), held.Lo), held.Hi))
 		} else {
 			x[i] = input.mid
 		}
-		if input.rad > 0 {
-			variables[i] = offset(x[i], input.mid).Div(interval.Point(input.rad))
-		}
 	}
-	e.best.include(witness{e.basis.at(miss, variables).Mig(), x})
+	e.best.include(witness{e.basis.at(miss, box, x).Mig(), x})
 	e.work += 2 * int64(len(miss.terms))
 }
 

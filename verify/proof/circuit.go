@@ -17,7 +17,7 @@ var errExtreme = errors.New("the weights differ too much in size for float64")
 type circuit struct {
 	network *network.Network
 	graph   graph
-	reads   [][]read // by node id: the units that it adds up
+	reads   [][]read // by node id: the units that it reads through their own nodes
 	units   []unit   // the inputs, and then the rows that are not copies, in order
 	lanes   [][]lane // the inputs, and then the rows of each layer
 	size    int64    // the work of one pass over the rows
@@ -47,11 +47,12 @@ type compiler struct {
 	*circuit
 	ledger
 	known map[string]int // the node of each sum
+	alone map[int]int    // by unit: the node that is just its value, if there is one
 }
 
 func newCircuit(n *network.Network) (*circuit, error) {
 	m := n.Measures()
-	c := compiler{circuit: &circuit{network: n, size: int64(m.Nonzeros + m.Relus)}, known: map[string]int{}}
+	c := compiler{circuit: &circuit{network: n, size: int64(m.Nonzeros + m.Relus)}, known: map[string]int{}, alone: map[int]int{}}
 	c.reads, c.graph.slack = make([][]read, n.Inputs()), make([]float64, n.Outputs())
 	lanes := make([]lane, n.Inputs())
 	for i := range lanes {
@@ -107,30 +108,45 @@ func (c *compiler) addRow(layer int, row network.Row) lane {
 	if !ok {
 		id = c.addNode(reads, 0)
 		c.known[string(key)] = id
+		if len(reads) == 1 && reads[0].weight == 1 {
+			c.alone[reads[0].unit] = id
+		}
 	}
 	return c.addUnit(unit{id, scale, row.Bias})
 }
 
 func (c *compiler) addNode(reads []read, bias float64) int {
-	n := node{id: len(c.reads), bias: bias}
-	bySource := slices.Clone(reads)
-	slices.SortStableFunc(bySource, func(a, b read) int { return cmp.Compare(c.units[a.unit].node, c.units[b.unit].node) })
-	for _, r := range bySource {
-		u := c.units[r.unit]
-		if len(n.edges) == 0 || n.edges[len(n.edges)-1].from != u.node {
-			n.edges = append(n.edges, edge{from: u.node})
+	var edges []edge
+	var direct []read
+	seen := map[int]bool{} // adding two slopes could round
+	for _, r := range reads {
+		// Beside the hinges of a neuron, the neuron itself is one more function of their node.
+		if id, ok := c.alone[r.unit]; ok && !seen[id] {
+			seen[id] = true
+			edges = append(edges, edge{from: id, slope: r.weight})
+			continue
 		}
-		if e := &n.edges[len(n.edges)-1]; r.unit < c.network.Inputs() {
-			e.slope = r.weight
-		} else {
+		u := c.units[r.unit]
+		e := edge{from: u.node, slope: r.weight}
+		if r.unit >= c.network.Inputs() {
 			// w relu(s z + b) = w |s| relu(+-(z + b/s))
-			e.kinks = append(e.kinks, kink{c.unscale(-u.bias, u.scale), c.mul(r.weight, math.Abs(u.scale), 1), u.scale < 0})
+			e.slope, e.kinks = 0, []kink{{c.unscale(-u.bias, u.scale), c.mul(r.weight, math.Abs(u.scale), 1), u.scale < 0}}
+		}
+		edges, direct = append(edges, e), append(direct, r)
+	}
+	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(a.from, b.from) })
+	n := node{id: len(c.reads), bias: bias}
+	for _, e := range edges {
+		if last := len(n.edges) - 1; last >= 0 && n.edges[last].from == e.from {
+			n.edges[last].slope, n.edges[last].kinks = c.add(n.edges[last].slope, e.slope, 1), append(n.edges[last].kinks, e.kinks...)
+		} else {
+			n.edges = append(n.edges, e)
 		}
 	}
 	for _, e := range n.edges {
 		slices.SortStableFunc(e.kinks, byKnot)
 	}
-	c.graph.nodes, c.reads = append(c.graph.nodes, n), append(c.reads, reads)
+	c.graph.nodes, c.reads = append(c.graph.nodes, n), append(c.reads, direct)
 	return n.id
 }
 

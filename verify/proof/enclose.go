@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"math"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -74,6 +75,9 @@ func (r *reducer) eliminate(m *model, id int) {
 	r.work += int64(len(sq.terms))
 	if sq.line != nil {
 		r.addEdge(*sq.line, p.curve)
+		if y := &r.states[sq.line.from]; z.form.spacing > 0 && sq.curve > 0 {
+			y.form.spacing = z.form.spacing / math.Sqrt(sq.curve)
+		}
 		source, size := r.part(sq.line.from), r.states[sq.line.from].squareRange().Hi
 		source.curve = r.addProduct(source.curve, sq.curve, p.curve, size)
 	}

@@ -145,7 +145,7 @@ func (c *counter) compare(x, y []float32) {
 // furthest returns the largest distance from the model's polynomial, in floats, to every
 // stride-th of y, and its index. It stops at a distance that is not finite.
 func furthest(m *model, side interval.Interval, x, y []float32, stride int) (largest float64, at int) {
-	mid, scale, t := side.Mid(), 0.0, [6]float64(m.terms)
+	mid, scale, t := side.Mid(), 0.0, [mostDegree + 1]float64(m.terms)
 	if !side.IsPoint() {
 		scale = 1 / side.Rad()
 	}

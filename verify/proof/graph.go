@@ -25,6 +25,9 @@ type node struct {
 	id    int
 	bias  float64
 	edges []edge // one for each source
+	// spacing is that of the knots of a squaring chain that reads the node, as a larger cell
+	// has shown it, or 0. It guides heuristics only.
+	spacing float64
 }
 
 // edge is the function slope*(z - anchor) + kinks of the node z that it comes from.
@@ -128,6 +131,15 @@ func (e edge) slopes(span interval.Interval) interval.Interval {
 		}
 	}
 	return hull
+}
+
+// isMonotone reports whether the pieces all rise, or all fall.
+func isMonotone(pieces []piece) bool {
+	slopes := pieces[0].slope
+	for _, p := range pieces {
+		slopes = slopes.Hull(p.slope)
+	}
+	return !slopes.Contains(0)
 }
 
 // turns reports whether the pieces fold back at a peak, and whether in a valley: the slope

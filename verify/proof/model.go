@@ -1,10 +1,10 @@
 package proof
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
+	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -16,85 +16,16 @@ type model struct {
 	noise float64 // about the part of rest that is rounding, and would stay on a smaller cell
 }
 
-// basis lists the monomials up to a degree: 1, the variables in order, and so on.
-type basis struct {
-	inputs, degree int
-	monomials      [][]int // the variables of each, ascending, with repetition
-	even           []bool  // by monomial: it is a square
-	squares        []int   // by variable, if the degree is at least 2
-	products       []product
-}
-
-// product says that monomial a times monomial b, with a <= b, is monomial c.
-type product struct{ a, b, c int }
-
-// newBasis takes the highest degree, up to a point, that keeps the monomials few.
-func newBasis(inputs int) *basis {
-	const mostMonomials = 128
-	b := &basis{inputs: inputs, monomials: [][]int{{}}}
-	for level := b.monomials; b.degree < max(4, 6-inputs); b.degree++ {
-		if b.degree > 0 && len(b.monomials)*(inputs+b.degree+1)/(b.degree+1) > mostMonomials {
-			break
-		}
-		var next [][]int
-		for _, m := range level {
-			for v := slices.Max(append([]int{0}, m...)); v < inputs; v++ {
-				next = append(next, append(slices.Clone(m), v))
-			}
-		}
-		b.monomials, level = append(b.monomials, next...), next
-	}
-	index := map[string]int{}
-	for i, m := range b.monomials {
-		index[fmt.Sprint(m)] = i
-	}
-	b.even = make([]bool, len(b.monomials))
-	for i, m := range b.monomials {
-		for j := i; j < len(b.monomials) && len(m)+len(b.monomials[j]) <= b.degree; j++ {
-			c := index[fmt.Sprint(slices.Sorted(slices.Values(slices.Concat(m, b.monomials[j]))))]
-			b.products, b.even[c] = append(b.products, product{i, j, c}), b.even[c] || i == j
-			if i == j && len(m) == 1 {
-				b.squares = append(b.squares, c)
-			}
-		}
-	}
-	return b
-}
-
 func (b *basis) newModel() *model { return &model{terms: make([]float64, len(b.monomials))} }
 
-// along returns the terms of a model in one variable alone, up to its square.
-func (b *basis) along(m *model, variable int) (slope, curve float64) {
-	if b.degree >= 2 {
-		curve = m.terms[b.squares[variable]]
-	}
-	return m.terms[1+variable], curve
-}
-
-// values encloses the model on its cell. It is exact for a sum of parabolas.
-func (b *basis) values(m *model) interval.Interval {
-	total := m.rest.Shift(m.terms[0])
-	for v := range b.inputs {
-		slope, curve := b.along(m, v)
-		own := interval.Symmetric(slope).Shift(curve)
-		if math.Abs(slope) < 2*math.Abs(curve) { // the vertex lies inside
-			own = own.Hull(interval.Point(slope).Sqr().Div(interval.Point(curve).Scale(-4)))
-		}
-		total = total.Add(own)
-	}
-	for i := 1 + b.inputs; i < len(m.terms); i++ {
-		switch c := m.terms[i]; {
-		case !b.even[i]:
-			total = total.Widen(c)
-		case len(b.monomials[i]) > 2:
-			total = total.Add(interval.Interval{Hi: 1}.Scale(c))
+// at encloses a model of a box at one of its points.
+func (b *basis) at(m *model, box formula.Box, x []float64) interval.Interval {
+	variables := make([]interval.Interval, len(box))
+	for i, side := range box {
+		if !side.IsPoint() {
+			variables[i] = offset(x[i], side.Mid()).Div(interval.Point(side.Rad()))
 		}
 	}
-	return total
-}
-
-// at encloses the model where its variables lie in the given intervals.
-func (b *basis) at(m *model, variables []interval.Interval) interval.Interval {
 	total := m.rest
 	for i, c := range m.terms {
 		term := interval.Point(c)
@@ -104,15 +35,6 @@ func (b *basis) at(m *model, variables []interval.Interval) interval.Interval {
 		total = total.Add(term)
 	}
 	return total
-}
-
-// peak returns about where in [-1,1] one variable makes sign*m largest.
-func (b *basis) peak(m *model, variable int, sign float64) float64 {
-	slope, curve := b.along(m, variable)
-	if math.Abs(slope) < -2*sign*curve {
-		return -slope / (2 * curve)
-	}
-	return math.Copysign(1, sign*slope)
 }
 
 // square returns a model of (m - origin)^2. With m - origin = p + e and |e| <= r,
@@ -161,5 +83,39 @@ func (m *model) minus(other *model) *model {
 		clear(out.terms)
 	}
 	out.rest, out.noise = m.rest.Sub(other.rest).Widen(l.loss), m.noise+other.noise+l.loss
+	return out
+}
+
+// restrict returns the model for a cell on which one side has shrunk.
+func (b *basis) restrict(m *model, axis int, from, to interval.Interval) *model {
+	// The old variable is shift + scale times the new one.
+	rad := interval.Point(from.Rad())
+	shift, scale := offset(to.Mid(), from.Mid()).Div(rad), interval.Point(to.Rad()).Div(rad)
+	// Row e holds the coefficients of that to the power e.
+	var powers [mostDegree + 1][mostDegree + 1]interval.Interval
+	powers[0][0] = interval.Point(1)
+	for e := range b.degree {
+		for j, c := range powers[e][:e+1] {
+			powers[e+1][j], powers[e+1][j+1] = powers[e+1][j].Add(c.Mul(shift)), c.Mul(scale)
+		}
+	}
+	var l ledger
+	out := b.newModel()
+	for i, c := range m.terms {
+		e := 0
+		for _, v := range b.monomials[i] {
+			if v == axis {
+				e++
+			}
+		}
+		for j, at := e, i; j >= 0 && c != 0; j-- {
+			l.charge(powers[e][j].Width(), math.Abs(c))
+			out.terms[at] = l.addProduct(out.terms[at], c, powers[e][j].Lo, 1)
+			if j > 0 {
+				at = b.lowered[at][slices.Index(b.monomials[at], axis)]
+			}
+		}
+	}
+	out.rest, out.noise = m.rest.Widen(l.loss), m.noise+l.loss
 	return out
 }

@@ -29,32 +29,43 @@ func (z *state) fit(pieces []piece) parabola {
 	// The chords of a parabola over equal cells have its slope, on average, at each knot.
 	tangent := func(i int) float64 { return (pieces[i-1].slope.Mid() + pieces[i].slope.Mid()) / 2 }
 	a, b := pieces[first].from, pieces[last].from
-	var cell, bend float64
-	if first < last {
-		cell, bend = (b-a)/float64(last-first), (tangent(last)-tangent(first))/(b-a)
-	} else {
-		// One knot does not show the length of a cell, but a fold lies at the next knot.
-		cell = math.Inf(1)
-		if z.peak {
-			cell = z.span.Hi - a
-		}
-		if z.valley {
-			cell = min(cell, a-z.span.Lo)
-		}
+	cell := (b - a) / float64(last-first)
+	bend := (tangent(last) - tangent(first)) / (b - a)
+	if first == last {
+		cell = z.cellAt(a)
 		bend = (pieces[first].slope.Mid() - pieces[first-1].slope.Mid()) / cell
 	}
 	if bend == 0 {
 		return z.against(pieces, 0, chord)
 	}
 	curved := z.against(pieces, bend/2, math.FMA(bend, z.mid-a, tangent(first)))
-	// After a fold only the parabola lets the kinks before it cancel.
-	if (z.peak || z.valley) && max(a-z.span.Lo, z.span.Hi-b) <= 1.001*cell {
+	// In a chain the parabola is right even if a line is closer: it lets the kinks of the
+	// folds before it cancel, and then the curvature of the target.
+	if (first == last || z.peak || z.valley) && max(a-z.span.Lo, z.span.Hi-b) <= 1.001*cell {
+		z.form.spacing = cell
 		return curved
 	}
 	if straight := z.against(pieces, 0, chord); straight.rest.Width() <= curved.rest.Width() {
 		return straight
 	}
+	z.form.spacing = cell
 	return curved
+}
+
+// cellAt guesses the spacing of knots from a single one, or returns +Inf. In a chain, the
+// node folds back where the next knot would be.
+func (z *state) cellAt(knot float64) float64 {
+	cell := math.Inf(1)
+	if z.peak {
+		cell = z.span.Hi - knot
+	}
+	if z.valley {
+		cell = min(cell, knot-z.span.Lo)
+	}
+	if math.IsInf(cell, 1) && z.form.spacing > 0 {
+		return z.form.spacing
+	}
+	return cell
 }
 
 // mainKnots returns the first and the last piece that begins at a knot which is neither

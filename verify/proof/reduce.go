@@ -24,11 +24,15 @@ type reducer struct {
 	done   []int // the nodes so far, in order
 	pieces []piece
 	spare  []piece
+	kept   []piece // until the next cell
 
 	// Past the limit of work, spans come from interval arithmetic alone.
 	limit   int64
 	stopped func() error
 }
+
+// mostBends limits the kinks of a monotone node that its readers take over.
+const mostBends = 4
 
 // state is what is known of one node on the cell.
 type state struct {
@@ -39,6 +43,7 @@ type state struct {
 
 	model        *model  // encloses a form with several edges
 	square       *square // made when it is first needed
+	monotone     []piece // those of a form with one edge, if they are few and all rise or all fall
 	peak, valley bool    // a form with one edge folds back there
 
 	lastReader int  // in the old graph
@@ -56,7 +61,7 @@ func (r *reducer) hurried() bool { return r.work > r.limit }
 
 // start begins the reduction of g on a box, which [reducer.step] continues.
 func (r *reducer) start(g *graph, box formula.Box) {
-	r.done, r.work = r.done[:0], int64(len(box))
+	r.done, r.kept, r.work = r.done[:0], r.kept[:0], int64(len(box))
 	for i, side := range box {
 		r.states[i] = state{span: side, mid: side.Mid(), rad: side.Rad(), needed: true}
 	}
@@ -86,6 +91,7 @@ func (r *reducer) step(n node, noise float64) bool {
 		r.substitute()
 	}
 	z.form = r.node(n.id)
+	z.form.spacing = n.spacing
 	if z.drift = interval.AddUp(z.drift, r.loss); math.IsInf(z.drift, 0) || r.stopped() != nil {
 		return false
 	}
@@ -117,6 +123,10 @@ func (r *reducer) measure(z *state) {
 	}
 	if len(z.form.edges) == 1 {
 		z.peak, z.valley = turns(r.pieces)
+		if len(z.form.edges[0].kinks) <= mostBends && isMonotone(r.pieces) {
+			r.kept = append(r.kept, r.pieces...)
+			z.monotone = r.kept[len(r.kept)-len(r.pieces):]
+		}
 	} else if len(z.form.edges) > 1 && !r.hurried() {
 		z.model = r.enclose(z.form)
 		z.span = tighter(z.span, r.basis.values(z.model))

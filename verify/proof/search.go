@@ -66,7 +66,8 @@ func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int6
 // witnessed. It stops early when that error exceeds enough, or the budget is spent.
 func (s *search) run(ctx context.Context, threshold func(witnessed float64) float64, enough float64, budget int64) (outcome, error) {
 	all := outcome{open: []cell{s.root}}
-	for quota := int64(1); len(all.open) > 0 && s.best.error <= enough; quota = min(2*quota, mostQuota) {
+	for len(all.open) > 0 && s.best.error <= enough {
+		quota := min(max(all.spent/8, 32*s.root.cost), mostQuota, 1+(budget-all.spent)/8)
 		slices.SortStableFunc(all.open, func(a, b cell) int { return cmp.Compare(a.bound, b.bound) })
 		count := 0
 		for left := budget - all.spent; count < min(len(all.open), mostTasks); count++ {

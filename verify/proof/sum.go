@@ -99,27 +99,44 @@ func (s *sum) addPruned(e edge) {
 	s.work += 2 + int64(len(e.kinks))
 	switch e.kinks = e.kinks[first:end]; {
 	case z.rad == 0:
-	case z.form.isAlias():
+	case z.monotone != nil:
 		s.addThrough(e, z)
 	default:
 		s.addEdge(e, 1)
 	}
 }
 
-// addThrough adds an edge from z = b + a(y - mid) as an edge from y. A knot k moves to a
-// float k' near its image, and z - k = a(y - k') + miss, with miss = b + a(k' - mid) - k.
+// addThrough adds an edge from z as an edge from y, where z = f(y) and f is monotone.
+//
+// A knot k moves to a float k' near its preimage, which changes the relu by |f(k') - k| at
+// most. From k' on, to the side where it is not zero, the relu then follows f or -f.
 func (s *sum) addThrough(e edge, z *state) {
 	s.expand(z, e.slope)
-	link := z.form.edges[0]
-	p, y := s.part(link.from), &s.states[link.from]
+	f := z.form.edges[0]
+	p, y, falling := s.part(f.from), &s.states[f.from], z.monotone[0].slope.Hi < 0
 	for _, k := range e.kinks {
-		moved := kink{knot: y.mid + (k.knot-z.form.bias)/link.slope, left: k.left != (link.slope < 0)}
-		miss := offset(moved.knot, y.mid).Scale(link.slope).Add(offset(z.form.bias, k.knot))
-		s.charge(miss.Mag(), math.Abs(k.weight))
-		moved.weight = s.mul(k.weight, math.Abs(link.slope), moved.reach(y.span))
+		level, at := offset(k.knot, z.form.bias), z.monotone[0]
+		for _, next := range z.monotone[1:] {
+			if (next.start.Lo < level.Lo) != falling {
+				at = next
+			}
+		}
+		moved := kink{left: k.left != falling}
+		moved.knot = min(max(at.from+(level.Lo-at.start.Lo)/at.slope.Lo, at.from), at.to)
+		s.charge(offset(moved.knot, at.from).Mul(at.slope).Add(at.start.Sub(level)).Mag(), math.Abs(k.weight))
+		reach := moved.reach(y.span)
+		s.charge(at.slope.Width(), interval.MulUp(math.Abs(k.weight), reach))
+		moved.weight = s.mul(k.weight, at.slope.Mag(), reach)
 		p.kinks = append(p.kinks, moved)
+		for _, bend := range f.kinks {
+			inside := y.span.Lo < bend.knot && bend.knot < y.span.Hi
+			if bend.left = moved.left; inside && (bend.knot <= at.from) == moved.left {
+				bend.weight = s.mul(k.rising(), bend.weight, bend.reach(y.span))
+				p.kinks = append(p.kinks, bend)
+			}
+		}
 	}
-	s.work += 3 * int64(len(e.kinks))
+	s.work += int64(len(e.kinks) * (3 + len(f.kinks)))
 }
 
 // settle sorts the kinks of a part, joins those of one knot and drops those that cancel.
@@ -173,6 +190,3 @@ func (s *sum) node(id int) node {
 	n.bias = s.bias
 	return n
 }
-
-// isAlias reports whether the node is an affine function of one other.
-func (n *node) isAlias() bool { return len(n.edges) == 1 && len(n.edges[0].kinks) == 0 }

@@ -98,8 +98,19 @@ func factorial(monomial []int) int64 {
 	return product
 }
 
-// passes returns how many times one call of expand runs the target.
-func (e *expander) passes() int { return len(e.directions) + 1 }
+// enclose is [expander.expand] without Taylor forms.
+func (e *expander) enclose(box formula.Box) ([]*model, []interval.Interval) {
+	models, ranges := make([]*model, e.target.Outputs()), make([]interval.Interval, e.target.Outputs())
+	err := e.target.Enclose(box, ranges)
+	for j := range models {
+		if err != nil {
+			ranges[j] = interval.Entire()
+		}
+		models[j] = e.basis.newModel()
+		models[j].rest = ranges[j]
+	}
+	return models, ranges
+}
 
 // expand returns a model of each output on a box, and an enclosure of its values.
 //
@@ -107,18 +118,9 @@ func (e *expander) passes() int { return len(e.directions) + 1 }
 // remainder s[k] after the terms below degree k. The series s, taken over the whole box
 // and all those v at once, encloses it.
 func (e *expander) expand(box formula.Box) ([]*model, []interval.Interval) {
-	models, ranges := make([]*model, e.target.Outputs()), make([]interval.Interval, e.target.Outputs())
 	smooth, ok := e.target.(Smooth)
 	if !ok {
-		err := e.target.Enclose(box, ranges)
-		for j := range models {
-			if err != nil {
-				ranges[j] = interval.Entire()
-			}
-			models[j] = e.basis.newModel()
-			models[j].rest = ranges[j]
-		}
-		return models, ranges
+		return e.enclose(box)
 	}
 	inputs := make([]interval.Series, len(box))
 	for i, side := range box {
@@ -137,6 +139,7 @@ func (e *expander) expand(box formula.Box) ([]*model, []interval.Interval) {
 		}
 		along[k] = smooth.Series(inputs)
 	}
+	models, ranges := make([]*model, len(whole)), make([]interval.Interval, len(whole))
 	for j, s := range whole {
 		models[j], ranges[j] = e.assemble(s, along, j), s[0]
 	}

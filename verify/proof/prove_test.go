@@ -1,0 +1,237 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// corners returns both ends and the middle of every linear piece along the box's diagonal.
+func corners(t *testing.T, n *network.Network, box formula.Box) [][]float64 {
+	t.Helper()
+	var diagonal Segment
+	for _, side := range box {
+		diagonal.From, diagonal.To = append(diagonal.From, side.Lo), append(diagonal.To, side.Hi)
+	}
+	points := [][]float64{diagonal.From}
+	NewWalker(n).Walk(t.Context(), diagonal, n.Depth(), 1<<30, func(p Piece) bool {
+		middle := p.End()
+		for i, before := range points[len(points)-1] {
+			middle[i] = (middle[i] + before) / 2
+		}
+		points = append(points, middle, p.End())
+		return true
+	})
+	return points
+}
+
+func TestMutationsAgainstRationalArithmetic(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	builds, proved, refuted := rationalBuilds(t), 0, 0
+	for i := range 90 {
+		r := builds[i%len(builds)]
+		p := problemOf(r)
+		p.Network, p.Budget = mutate(r.Network, random), 1<<(4+random.IntN(9))
+		result := must(Prove(t.Context(), p))
+		if result.Witness != nil && exactError(p.Network, r, result.Witness).Cmp(rational(result.Error.Lo)) < 0 {
+			t.Fatalf("%s: the error at %v is less than %v", r.Claim.Target, result.Witness, result.Error.Lo)
+		}
+		// Floats pick out the points that are worth exact arithmetic.
+		points := corners(t, p.Network, p.Box)
+		for range 200 {
+			points = append(points, pointIn(p.Box, random))
+		}
+		y, sizes := must(p.Network.Evaluate(slices.Concat(points...))), make([]float64, len(points))
+		for k, x := range points {
+			var target [1]float64
+			if err := p.Target.Eval(x, target[:]); err != nil {
+				t.Fatal(err)
+			}
+			sizes[k] = math.Abs(y[k] - target[0])
+		}
+		for range 8 {
+			k := slices.Index(sizes, slices.Max(sizes))
+			if miss := exactError(p.Network, r, points[k]); !holds(interval.Interval{Hi: result.Error.Hi}, miss) {
+				t.Fatalf("%s: the error at %v is %s, above the proved %v", r.Claim.Target, points[k], miss.FloatString(20), result.Error.Hi)
+			}
+			sizes[k] = 0
+		}
+		if result.Total() <= p.Bound {
+			proved++
+		} else if result.Error.Lo > p.Bound {
+			refuted++
+		}
+	}
+	if proved < 15 || refuted < 15 {
+		t.Errorf("only %d mutations were proved and %d refuted", proved, refuted)
+	}
+}
+
+func TestBuildsAreProvedTightly(t *testing.T) {
+	quintic := book.Polynomial{}
+	for _, a := range []float64{1, -2, 3, -4, 5, -6} {
+		quintic.Coefficients = append(quintic.Coefficients, formula.Float(a))
+	}
+	for name, c := range map[string]struct {
+		builder block.Builder
+		dtype   network.Type
+		eps     float64
+		cells   int64
+	}{
+		"square, in a million pieces": {book.Square{}, network.Float64, 1e-12, 500},
+		"multiply, in billions":       {book.Multiply{}, network.Float64, 1e-10, 2000},
+		"polynomial":                  {quintic, network.Float64, 1e-6, 40_000},
+		"polynomial in float32":       {quintic, network.Float32, 1e-2, 40_000},
+		"cosine":                      {book.Cosine{}, network.Float64, 1e-3, 5000},
+		"B-spline":                    {book.BSpline{Degree: 3, Dims: 1}, network.Float64, 1e-6, 20_000},
+		"exp":                         {compiled("exp(x)", "x=-1:1"), network.Float64, 1e-9, 20_000},
+		"exp in float32":              {compiled("exp(x)", "x=-1:1"), network.Float32, 1e-4, 5000},
+		"sqrt":                        {compiled("sqrt(x)", "x=0:1"), network.Float64, 1e-4, 20_000},
+		"a ridge":                     {compiled("sin(x+y)", "x=0:1,y=0:1"), network.Float32, 1e-3, 20_000},
+	} {
+		p := problemOf(must(c.builder.Build(t.Context(), c.dtype, c.eps)))
+		p.Budget = c.cells
+		if r := must(Prove(t.Context(), p)); r.Total() > p.Bound || r.Error.Hi > 1.01*r.Error.Lo {
+			t.Errorf("%s: got %+v for the bound %v", name, r, p.Bound)
+		}
+	}
+}
+
+func TestSpikesAreFound(t *testing.T) {
+	const at, width, height = 0.3141, 1e-9, 1e-5
+	for _, c := range []struct {
+		builder   block.Builder
+		direction []float64
+	}{{book.Square{}, []float64{1}}, {book.Multiply{}, []float64{0.6, -0.8}}} {
+		r := must(c.builder.Build(t.Context(), network.Float64, 1e-6))
+		spike := chain(t,
+			network.Dense(len(c.direction), slices.Repeat(c.direction, 3), []float64{-at + width/2, -at, -at - width/2}),
+			network.Dense(3, []float64{2 * height / width, -4 * height / width, 2 * height / width}, []float64{0}))
+		p := problemOf(r)
+		p.Network = must(network.Combine(network.Shared, []float64{1, 1}, r.Network, spike))
+		result := must(Prove(t.Context(), p))
+		if result.Witness == nil || exactError(p.Network, r, result.Witness).Cmp(rational(p.Bound+result.Rounding)) <= 0 {
+			t.Errorf("along %v: got %+v", c.direction, result)
+		}
+	}
+}
+
+// plain hides a target's Taylor forms.
+type plain struct{ claim.Target }
+
+func TestEnclosuresAloneProve(t *testing.T) {
+	p := problemOf(must(book.Square{}.Build(t.Context(), network.Float32, 1e-2)))
+	p.Target = plain{p.Target}
+	if r := must(Prove(t.Context(), p)); r.Total() > p.Bound || !r.Error.Contains(0x1p-8) {
+		t.Errorf("got %+v for the bound %v", r, p.Bound)
+	}
+}
+
+func TestBudgetIsKeptOnAnyNumberOfCores(t *testing.T) {
+	p := problemOf(must(book.Product{Factors: 5}.Build(t.Context(), network.Float32, 1e-3)))
+	p.Budget = 5000
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	one := must(Prove(t.Context(), p))
+	runtime.GOMAXPROCS(5)
+	if five := must(Prove(t.Context(), p)); !reflect.DeepEqual(one, five) || one.Open == 0 || one.Cells > p.Budget*9/8 {
+		t.Errorf("one core gives %+v and five give %+v", one, five)
+	}
+}
+
+func TestExtremesProveNothing(t *testing.T) {
+	steep := network.Dense(1, []float64{1e200}, []float64{1})
+	for name, n := range map[string]*network.Network{
+		"float64 overflows": chain(t, steep, steep, network.Dense(1, []float64{0}, []float64{0})),
+		"float32 overflows": must(network.New(network.Float32, network.Dense(1, []float32{3e38}, []float32{3e38}), network.Dense(1, []float32{0}, []float32{0}))),
+		"a knot underflows": chain(t, network.Dense(1, []float64{1e300}, []float64{-1e-300}), steep),
+	} {
+		r := must(Prove(t.Context(), Problem{Network: n, Target: program(1, "0"), Box: formula.Box{unitInterval}, Bound: 1, Budget: 1000}))
+		if !math.IsInf(r.Total(), 1) {
+			t.Errorf("%s: got %+v", name, r)
+		}
+		if ranges := must(Ranges(t.Context(), n, formula.Box{unitInterval})); ranges[0][0].Hi < 3e38 {
+			t.Errorf("%s: the ranges are %v", name, ranges)
+		}
+	}
+}
+
+func TestProveRefuses(t *testing.T) {
+	good := Problem{Network: sawtooth(t, 30), Target: program(1, "x"), Box: formula.Box{unitInterval}, Bound: 2}
+	for i, spoil := range []func(*Problem){
+		func(p *Problem) { p.Box = nil },
+		func(p *Problem) { p.Box = formula.Box{interval.Entire()} },
+		func(p *Problem) { p.Target = program(1, "x", "x") },
+		func(p *Problem) { p.Bound = math.NaN() },
+		func(p *Problem) { p.Suspects = [][]float64{{2}} },
+	} {
+		p := good
+		spoil(&p)
+		if _, err := Prove(t.Context(), p); err == nil {
+			t.Errorf("case %d was accepted", i)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Prove(ctx, good); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the context's error", err)
+	}
+}
+
+func TestExhaustFindsTheExactWorstError(t *testing.T) {
+	for _, c := range []struct {
+		target string
+		on     interval.Interval
+	}{
+		{"x^2", interval.Interval{Lo: 0.4999, Hi: 0.5008}},
+		{"x^2+abs(x-0.7001)", interval.Interval{Lo: 0.7, Hi: 0.7002}},
+		{"x+1", interval.Symmetric(3e-42)},
+	} {
+		r := must(book.Square{}.Build(t.Context(), network.Float32, 1e-5))
+		r.Claim.Target = []string{c.target}
+		census := must(Exhaust(t.Context(), r.Network, program(1, c.target), formula.Box{c.on}))
+		var inputs []float64
+		for x := network.Float32.RoundUp(c.on.Lo); x <= c.on.Hi; x = network.Float32.Next(x, 1) {
+			inputs = append(inputs, x)
+		}
+		worst, target := new(big.Rat), formula.MustParse(c.target)
+		for i, y := range must(r.Network.Evaluate(inputs)) {
+			miss, _ := target.Substitute(map[string]*formula.Expr{"x": formula.Float(inputs[i])}).Rat()
+			if miss = new(big.Rat).Sub(miss, rational(y)); miss.Abs(miss).Cmp(worst) > 0 {
+				worst = miss
+			}
+		}
+		if !holds(census.Error, worst) || census.Error.Width() > 1e-6*census.Error.Hi || census.Inputs != int64(len(inputs)) {
+			t.Errorf("%s: got %+v, and the worst of %d is %s", c.target, census, len(inputs), worst.FloatString(20))
+		}
+	}
+}
+
+func BenchmarkProve(b *testing.B) {
+	for _, c := range []struct {
+		target, domain string
+		eps            float64
+	}{
+		{"sin(x)", "x=-pi:pi", 1e-6}, {"sin(x)", "x=-pi:pi", 1e-9}, {"1/(1+25*x^2)", "x=-1:1", 1e-9},
+		{"x*y", "x=-1:1,y=-1:1", 1e-4}, {"sin(x)*cos(y)", "x=-pi:pi,y=-pi:pi", 1e-4},
+	} {
+		b.Run(c.target+"/"+formula.Float(math.Round(-math.Log10(c.eps))).String(), func(b *testing.B) {
+			p := problemOf(must(compiled(c.target, c.domain).Build(b.Context(), network.Float64, c.eps)))
+			for b.Loop() {
+				b.ReportMetric(float64(must(Prove(b.Context(), p)).Cells), "cells")
+			}
+		})
+	}
+}
