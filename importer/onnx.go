@@ -36,7 +36,7 @@ func readONNX(data []byte, folder, cut string) *Model {
 	s.scan(data, new(onnxpb.Model).ProtoReflect().Descriptor())
 	file := unmarshal(data)
 	if len(file.Graph.Node) == 0 {
-		refuse("the file has no graph nodes, so it is empty, truncated or not a model: export or copy it again")
+		refuse("the file has no graph nodes, so it is empty, truncated or not ONNX or .nnet: export or copy it again")
 	}
 	m := &Model{Producer: strings.TrimSpace(file.GetProducerName() + " " + file.GetProducerVersion())}
 	m.readVersions(file)

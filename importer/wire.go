@@ -14,7 +14,7 @@ import (
 const maxMessages = 1 << 20
 
 func refuseDamage() {
-	refuse("the file is truncated, damaged or not a model: export or copy it again")
+	refuse("the file is truncated, damaged or not ONNX or .nnet: export or copy it again")
 }
 
 // eachField visits the fields of a message. A payload is what follows the length
