@@ -48,8 +48,11 @@ func (s *search) scan(ctx context.Context, noise float64) (Proved, error) {
 	for rung := 0; rung < rungs && idle < patience; rung++ {
 		tolerance := math.Ldexp(1, top-2*rung)
 		proved, total, err := s.try(ctx, tolerance)
-		if ctx.Err() != nil || err == nil && total <= s.problem.Limit() {
-			return proved, err
+		if err == nil && total <= s.problem.Limit() {
+			return proved, nil
+		}
+		if err := ctx.Err(); err != nil {
+			return Proved{}, err
 		}
 		if err != nil {
 			break // the construction has reached a limit of its own
