@@ -259,3 +259,11 @@ func TestCancellation(t *testing.T) {
 		}
 	}
 }
+
+func TestASeriesOfCountlessTermsNamesNoDepth(t *testing.T) {
+	// Every term but the first is too fast to resolve, and is charged to the bound.
+	slow := book.Weierstrass{P: parse("1-1e-12"), A: parse("1e20")}
+	if result := mustBuild(t, slow, network.Float64, 1.5e12); result.Reference.Depth != 0 {
+		t.Errorf("the reference depth is %d", result.Reference.Depth)
+	}
+}

@@ -142,10 +142,14 @@ func textureReference(warp, envelope int, frequency, radius, eps float64) *block
 	return reference("the texture construction", depth, width)
 }
 
+// weierstrassDepth returns 0 if the construction has more terms than a network may.
 func weierstrassDepth(p, a, radius, eps float64) int {
 	each := eps * (1 - p) / 2
 	depth, rate := 0, 1.0
-	for amplitude := 1.0; amplitude > each; amplitude *= p {
+	for j, amplitude := 0, 1.0; amplitude > each; j, amplitude = j+1, amplitude*p {
+		if j == block.MaxCosines {
+			return 0
+		}
 		depth += cosineDepth(rate, 0, radius, theoremEps(each))
 		rate = min(rate*a, math.MaxFloat64)
 	}
