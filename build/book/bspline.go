@@ -60,11 +60,11 @@ func (b BSpline) wire(c *block.Circuit, x []block.Signal, tolerance float64) ([]
 	return []block.Signal{c.Product(factors, tolerance-block.Sum(factors...).Error())}, nil
 }
 
-// reference returns L0, W0, L0 W0^2 and B0 of the notes' Lemma 1.
+// reference returns L0, W0, L0 W0^2 and B0 of the B-spline lemma, which docs/splines.md states.
 func (b BSpline) reference(eps amount) *block.Reference {
 	m, d := b.Degree, b.Dims
 	growth := size(1).plus(size(2 * math.E * float64(d) / math.Sqrt(float64(m))).times(power(2*math.E, m)))
 	depth, width := 3+2*productDepth(max(m, d), eps.over(growth)), 6*d*m*(m+2)+2*d
 	weight, _ := power(float64(m+1), m).Float64()
-	return &block.Reference{Name: notesBudget, Depth: depth, Width: width, Nonzeros: depth * width * width, MaxWeight: 2 * weight}
+	return &block.Reference{Name: "the B-spline lemma", Depth: depth, Width: width, Nonzeros: depth * width * width, MaxWeight: 2 * weight}
 }

@@ -86,8 +86,8 @@ func TestBSpline(t *testing.T) {
 	}
 }
 
-// The sizes are those of the notes' own form, whose error is not proved.
-func TestBSplineIsSmallerThanTheNotesForm(t *testing.T) {
+// The sizes are those of the B-spline lemma's own form, whose error is not proved.
+func TestBSplineIsSmallerThanTheLemmasForm(t *testing.T) {
 	for _, c := range []struct {
 		spline   book.BSpline
 		eps      float64

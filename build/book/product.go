@@ -13,9 +13,6 @@ import (
 // MaxFactors is the most factors of a [Product]. Its file grows with their square.
 const MaxFactors = 256
 
-// notesBudget names the sizes that the lecture notes allow a product or a B-spline.
-const notesBudget = "the notes' budget"
-
 // Product is x1*x2*...*xD on [0, 1]^D, at width 3D or less. Its output lies in
 // [0, 1], and is exactly 0 in every runtime where an input is 0.
 type Product struct {
@@ -38,7 +35,7 @@ func (p Product) Build(ctx context.Context, t network.Type, eps float64) (*block
 	if err != nil {
 		return nil, err
 	}
-	result.Reference = reference(notesBudget, max(1, productDepth(p.Factors, theoremEps(eps))), 6*p.Factors)
+	result.Reference = reference("the product lemma", max(1, productDepth(p.Factors, theoremEps(eps))), 6*p.Factors)
 	return result, nil
 }
 

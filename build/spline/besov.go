@@ -29,7 +29,7 @@ type Besov struct {
 
 	// Tolerance is the most that the network may differ from the spline. If it is 0, a
 	// search for N gives the network what the spline leaves of eps. With Terms the aim is
-	// then N^(-S/d) times the function's size, as in Proposition 1, or 1e-4 if that is less.
+	// then N^(-S/d) times the function's size, as in the theorem, or 1e-4 if that is less.
 	Tolerance float64
 
 	// Relax lets float32 settle for the closest network that can be proved where rounding

@@ -15,7 +15,7 @@ import (
 )
 
 // Adaptive returns the approximation of at most the given number of terms that the
-// notes' Lemma 2 describes. It keeps the coarse levels whole, and of each finer one
+// N-term lemma describes. It keeps the coarse levels whole, and of each finer one
 // only the largest terms; if P >= R it keeps whole levels only. The box is the
 // domain, rounded to the type of the network to come.
 func (f Function) Adaptive(ctx context.Context, t network.Type, space Space, terms int) (*Spline, error) {

@@ -97,7 +97,7 @@ func wire(ctx context.Context, c *block.Circuit, x []block.Signal, levels []tile
 	return sum, nil
 }
 
-// Parallel returns the network of the notes' Proposition 1: one copy of the
+// Parallel returns the network of the Besov network theorem: one copy of the
 // [book.BSpline] network of accuracy eps for each term, side by side. In exact
 // arithmetic its distance from the spline is at most
 //

@@ -70,7 +70,7 @@ type plan struct {
 	cut      bool // the theorem goes on past the finest level
 }
 
-// plan follows the notes' Lemma 2, and reports whether the terms suffice for it.
+// plan follows the N-term lemma, and reports whether the terms suffice for it.
 func (s Space) plan(dims, terms, finest int) (p plan, ok bool) {
 	delta, budget, total := s.delta(dims), terms, 0
 	adaptive := below(0, delta)
