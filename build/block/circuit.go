@@ -83,8 +83,13 @@ func (c *Circuit) store(s Signal, more interval.Interval) Signal {
 		sign, s, more = -1, s.Neg(), more.Neg()
 	}
 	// The ideal s + offset is never negative, so relu passes it unchanged.
-	offset := -ShortBelow(min(s.bounds.Add(more).Lo, 0))
-	return c.Relu(s.Shift(offset)).Shift(-offset).Scale(sign).Plus(bias)
+	offset := interval.Point(-ShortBelow(min(s.bounds.Add(more).Lo, 0)))
+	if offset.Hi <= s.bounds.Hi*0x1p-50 {
+		// Only the rounding of the range asks for it. Enclosed like this it is stored as 0,
+		// and counted as drift.
+		offset = interval.Symmetric(offset.Hi)
+	}
+	return c.Relu(s.Plus(offset)).Plus(offset.Neg()).Scale(sign).Plus(bias)
 }
 
 // Accumulate returns the sum of the signals, kept in one neuron from the layer of the

@@ -49,11 +49,14 @@ func (g Goal) divide(terms int) allowance {
 //
 // Equal radices give the most cells for their cost, so it tries two neighbours at a time.
 func (a allowance) cheapest(cells, terms int, shared, centred bool) layout {
-	const usefulRadix, largestRadix = 4, 1 << 10
+	const usefulRadix, largestRadix, mostWeights = 4, 1 << 8, 1 << 18
 	best := layout{cost: math.Inf(1)}
 	stages := make([]stage, 0, 32)
 	try := func(folds []stage, product int) {
 		last := min((cells+product-1)/product, a.width)
+		if len(folds) == a.depth-1 && len(folds) > 0 { // no layer is left to store its input
+			last = min(last, mostWeights/folds[len(folds)-1].radix)
+		}
 		l := a.price(append(folds, stage{radix: last}), terms, shared, centred)
 		l.cells = product * last
 		if have, had := min(l.cells, cells), min(best.cells, cells); have > had || have == had && l.cost < best.cost {

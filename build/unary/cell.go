@@ -19,8 +19,8 @@ type shape struct {
 	// sign is that of the outer square. Zero lets each cell choose, at the price of a gate.
 	sign float64
 
-	// lever steers G = A + R^2. For degree 3 it is the value at which G starts, and for
-	// degree 4 it limits how far G moves across half a cell.
+	// lever trades cells against the range of what is squared: P, or G = A + R^2. For even
+	// degrees it limits how far that moves across half a cell. For degree 3 it is where G starts.
 	lever float64
 }
 
@@ -52,7 +52,7 @@ func (s shape) fit(y *curve.Samples, before *cell, final bool, band float64) cel
 	}
 	// The error of an even degree is mostly odd, so a free end would spoil the next start.
 	if !final {
-		end = curve.Pin{Value: y[len(y)-1] - y.Chebyshev(s.degree+2), Fixed: true}
+		end = curve.Pin{Value: y[len(y)-1], Fixed: true}
 	}
 	c.p = curve.Minimax(y, s.degree, start, end)
 	top := c.p[s.degree]

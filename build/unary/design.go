@@ -29,6 +29,10 @@ type Options struct {
 	// InputTerms is the number of neurons in the signal that the plan will read.
 	// Zero means one.
 	InputTerms int
+
+	// Unfolded rules out folding by reflection. The plan is then larger, but has a smaller
+	// Lipschitz constant, and so passes on less of its input's rounding.
+	Unfolded bool
 }
 
 // Plan is a way to compute one function on one interval. It is immutable.
@@ -88,6 +92,16 @@ func Design(ctx context.Context, f *formula.Expr, x interval.Interval, options O
 	if err != nil {
 		return nil, err
 	}
+	return design(ctx, series, x, options, func(s *search, whole *view) error { return s.tryAll(f, whole) })
+}
+
+// DesignFunc is [Design] for a continuous function that is no formula, so that no period is
+// looked for. The interval must be bounded, and the options valid.
+func DesignFunc(ctx context.Context, f interval.Func, x interval.Interval, options Options) (*Plan, error) {
+	return design(ctx, f, x, options, (*search).tryFolds)
+}
+
+func design(ctx context.Context, series interval.Func, x interval.Interval, options Options, try func(*search, *view) error) (*Plan, error) {
 	values, err := interval.Extent(ctx, series, x, interval.ExtentOptions{Rel: 0x1p-12, MaxCells: 1 << 8, Order: 3})
 	if err != nil {
 		return nil, err
@@ -106,8 +120,13 @@ func Design(ctx context.Context, f *formula.Expr, x interval.Interval, options O
 	if s.Tolerance < floor/2 || x.IsPoint() {
 		return nil, &UnreachableError{Tolerance: options.Tolerance, Best: 64 * floor}
 	}
-	if err := s.tryAll(f, whole); err != nil {
+	if err := try(&s, whole); err != nil {
 		return nil, err
+	}
+	if s.best == nil && !s.limited {
+		if err := s.trySplit(whole); err != nil {
+			return nil, err
+		}
 	}
 	if s.best != nil {
 		return s.best, nil
@@ -157,7 +176,7 @@ func (s *search) tryFolds(v *view) error {
 		return err
 	}
 	views := []*view{v}
-	if s.Goal.MaxDepth != 1 {
+	if s.Goal.MaxDepth != 1 && !s.Unfolded {
 		if views, err = reflections(s.ctx, v, s.Tolerance); err != nil {
 			return err
 		}

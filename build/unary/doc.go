@@ -1,2 +1,27 @@
 // Package unary designs the smallest network it can for a function of one variable.
+//
+// # Tables and squares
+//
+// One row of hinges yields any number of broken lines on the same knots, at one more weight a
+// knot for each. Squaring some of them, which package square does at a cost that grows only with
+// the logarithm of the accuracy, turns them into piecewise polynomials:
+//
+//	degree  form                      nonzeros a knot  knots grow like
+//	1       L                         3                eps^(-1/2)
+//	2       L + P^2                   4                eps^(-1/3)
+//	3       L + (A + R^2)^2           5                eps^(-1/4)
+//	4       L + (A + R^2)^2 - Q^2     6                eps^(-1/5)
+//
+// P, R and Q zigzag near 0, so their squares are small and cheap. Where the leading coefficient
+// of an even degree changes sign, one absolute value, the gate, lets the same squares serve both.
+//
+// Before any of that the interval is folded: by the period of a sine or cosine, and about every
+// point at which the function is odd, or even but for a line.
+//
+// # Search and proof
+//
+// [Design] fits each form to a quick sketch of the function, wires the promising ones, and
+// measures their size and rounding. None of that proves anything. The winner's distance from the
+// function is then enclosed cell by cell, every symmetry is enclosed on the whole interval, and
+// the errors of the squares and of rounding come from package block.
 package unary

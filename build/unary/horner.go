@@ -16,8 +16,11 @@ func (s *search) tryPolynomial(v *view) error {
 	const mostDegree = 40
 	goal, ok := v.goal(s.Goal)
 	// The products of the highest terms are the cheapest, so count half of each.
-	product := s.foldCost() * logarithm(v.bulge()/s.Tolerance)
-	degree := int(min(s.bestCost()/max(product, 1), mostDegree))
+	digits := max(logarithm(v.bulge()/s.Tolerance), 1)
+	degree := int(min(s.bestCost()/(s.foldCost()*digits), mostDegree))
+	if goal.MaxDepth > 0 { // products with much fewer layers are very wide
+		degree = min(degree, int(4*float64(goal.MaxDepth)/digits), goal.MaxDepth)
+	}
 	if !ok || degree < 2 || !v.isPolynomial(degree, s.Tolerance) {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 // lift returns the skeleton that equals a row of cells. Each of its parts is found by its
 // values at the knots: the inner ones from the cells' leading coefficients, and the lines
 // from what is left.
-func lift(cells []cell, s shape) *skeleton {
+func lift(cells []cell, s shape, t table) *skeleton {
 	knots, values := []float64{cells[0].lo}, []float64{cells[0].p.At(-1)}
 	for _, c := range cells {
 		knots, values = append(knots, c.hi), append(values, c.p.At(1))
@@ -24,21 +24,28 @@ func lift(cells []cell, s shape) *skeleton {
 		}
 		sign = 1
 	}
-	top := part{knots, values, &skeleton{}}
+	l, top := lifter{cells, knots, t.centre(knots)}, part{knots, values, &skeleton{}}
 	switch s.degree {
 	case 2:
-		top.add(sign, zigzag(knots, cells, func(i int) float64 { return cells[i].sign * cells[i].p[2] }))
+		top.add(sign, l.zigzag(func(i int) float64 { return cells[i].sign * cells[i].p[2] }))
 	case 3:
-		top.add(sign, parabolas(knots, cells, s.lever))
+		top.add(sign, l.parabolas(s.lever))
 	case 4:
 		start, side, rest := balance(cells)
-		top.add(sign*side, zigzag(knots, cells, func(i int) float64 { return side * rest[i] }))
-		top.add(sign, parabolas(knots, cells, start))
+		top.add(sign*side, l.zigzag(func(i int) float64 { return side * rest[i] }))
+		top.add(sign, l.parabolas(start))
 	}
 	if gated {
 		return &skeleton{line: floor, gated: top.finish()}
 	}
 	return top.finish()
+}
+
+// lifter builds the inner parts of a skeleton.
+type lifter struct {
+	cells []cell
+	knots []float64
+	pivot int
 }
 
 // part is a skeleton under construction, with the values that it must take at the knots.
@@ -86,12 +93,12 @@ func (s *skeleton) values() interval.Interval {
 }
 
 // parabolas returns G = A + R^2, from its first value.
-func parabolas(knots []float64, cells []cell, start float64) part {
-	g := part{knots, []float64{start}, &skeleton{}}
-	for i, c := range cells {
+func (l lifter) parabolas(start float64) part {
+	g := part{l.knots, []float64{start}, &skeleton{}}
+	for i, c := range l.cells {
 		g.values = append(g.values, g.values[i]+(c.g+c.g))
 	}
-	g.add(1, zigzag(knots, cells, func(i int) float64 { return cells[i].q }))
+	g.add(1, l.zigzag(func(i int) float64 { return l.cells[i].q }))
 	return g
 }
 
@@ -122,17 +129,37 @@ func balance(cells []cell) (start, side float64, rest []float64) {
 }
 
 // zigzag returns a line whose square has the given coefficient of t^2 on each cell. That
-// fixes the size of each step, and the directions are chosen to keep the line in a narrow
-// strip above 0: outward from the largest step, which sets its width.
-func zigzag(knots []float64, cells []cell, coefficient func(i int) float64) part {
-	steps := make([]float64, len(cells))
+// fixes the size of each step. The directions are chosen to keep the line in a narrow strip
+// above 0, and on its floor at the pivot if that costs little, since it then needs no bias.
+func (l lifter) zigzag(coefficient func(i int) float64) part {
+	steps := make([]float64, len(l.cells))
 	for i := range steps {
 		steps[i] = 2 * math.Sqrt(max(coefficient(i), 0))
 	}
-	largest := slices.Index(steps, slices.Max(steps))
-	values := make([]float64, len(knots))
-	values[max(largest, 0)+1] = steps[max(largest, 0)]
-	strip := interval.Interval{Hi: slices.Max(values)}
+	largest := slices.Max(steps)
+	var best []float64
+	least := math.Inf(1)
+	for _, from := range []int{l.pivot, max(slices.Index(steps, largest), 0)} {
+		for _, room := range []float64{1, 1.04, 1.1, 1.2, 1.35} {
+			values := walk(steps, from, float64(largest*room))
+			floor, width := slices.Min(values), slices.Max(values)-slices.Min(values)
+			if values[l.pivot] != floor {
+				width *= 1.1 // worth about one weight
+			}
+			if best == nil || width < least {
+				for i := range values {
+					values[i] -= floor
+				}
+				best, least = values, width
+			}
+		}
+	}
+	return part{l.knots, best, &skeleton{}}
+}
+
+// walk takes the steps both ways from a knot at 0, inside a strip above it as far as they allow.
+func walk(steps []float64, from int, width float64) []float64 {
+	values, strip := make([]float64, len(steps)+1), interval.Interval{Hi: width}
 	move := func(from, step float64) float64 {
 		// Ending near an edge leaves the most room for the next step.
 		up, down := strip.Hi-(from+step), from-step-strip.Lo
@@ -143,14 +170,11 @@ func zigzag(knots []float64, cells []cell, coefficient func(i int) float64) part
 		strip.Lo, strip.Hi = min(strip.Lo, to), max(strip.Hi, to)
 		return to
 	}
-	for i := largest + 1; i < len(steps); i++ {
+	for i := from; i < len(steps); i++ {
 		values[i+1] = move(values[i], steps[i])
 	}
-	for i := largest - 1; i >= 0; i-- {
+	for i := from - 1; i >= 0; i-- {
 		values[i] = move(values[i+1], steps[i])
 	}
-	for i := range values {
-		values[i] -= strip.Lo
-	}
-	return part{knots, values, &skeleton{}}
+	return values
 }

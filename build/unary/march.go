@@ -111,6 +111,9 @@ func (m march) try(before *cell, lo, hi float64) (cell, float64) {
 	c.lo, c.hi = lo, hi
 	rest := y.Minus(c.p)
 	miss := rest.Peak()
+	if m.shape.degree == 2 { // a step that is too long counts as a miss
+		miss = max(miss, m.band*(math.Abs(c.p[2])/m.shape.lever/m.shape.lever))
+	}
 	if miss <= m.band {
 		for _, x := range m.sketch.Joints(lo, hi) {
 			miss = max(miss, math.Abs(m.sketch.At(x)-c.at(x)))

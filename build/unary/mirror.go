@@ -28,7 +28,8 @@ func newMirror(v *view, centre float64, odd bool, tolerance float64) mirror {
 	m.short, m.long = interval.Interval{Lo: v.x.Lo, Hi: centre}, interval.Interval{Lo: centre, Hi: v.x.Hi}
 	far := v.x.Lo
 	// No float lies between a sum and its rounding, so this decides exactly which side is longer.
-	if 2*centre > interval.AddDown(v.x.Lo, v.x.Hi) {
+	// Of two equal sides it keeps the one with the origin.
+	if 2*centre > interval.AddDown(v.x.Lo, v.x.Hi) || 2*centre == interval.AddUp(v.x.Lo, v.x.Hi) && v.origin == v.x.Lo {
 		m.short, m.long, m.outward, far = m.long, m.short, -1, v.x.Hi
 	}
 	if odd {
@@ -69,10 +70,8 @@ func (m mirror) distance(x interval.Series, side float64) interval.Series {
 // provedDefect bounds how wrong the guess is.
 func (m mirror) provedDefect(ctx context.Context, slack float64) (float64, error) {
 	miss, err := extent(ctx, func(x interval.Series) interval.Series {
-		u := x.Neg().Shift(interval.Point(m.centre).Scale(2))
-		if inside, ok := u[0].Intersect(m.long); ok { // as every image is, whatever rounding says
-			u = append(interval.Series{inside}, u[1:]...)
-		}
+		// Every image lies on the long side, where f is defined, whatever rounding says.
+		u := confined(x.Neg().Shift(interval.Point(m.centre).Scale(2)), m.long)
 		if m.odd {
 			return m.f(x).Add(m.f(u)).Shift(interval.Point(m.level).Scale(-2))
 		}
@@ -84,8 +83,18 @@ func (m mirror) provedDefect(ctx context.Context, slack float64) (float64, error
 // reflect returns the image of z on the long side, and the distances p and n by which z lies
 // on the long and on the short one. One of those two is 0.
 func (m mirror) reflect(c *block.Circuit, z block.Signal) (u, p, n block.Signal) {
-	row := c.Hinges(z, block.Hinge{Knot: m.centre, Left: m.outward < 0}, block.Hinge{Knot: m.centre, Left: m.outward > 0})
-	return row.Combine(m.outward, m.outward).Shift(m.centre).Narrow(m.long), row.Combine(1, 0), row.Combine(0, 1)
+	row := c.Hinges(z, block.Hinge{Knot: m.centre, Left: m.outward < 0}, block.Hinge{Knot: m.centre, Left: m.outward > 0},
+		block.Hinge{Knot: m.origin, Left: m.outward > 0})
+	u = row.Combine(m.outward, m.outward, 0).Shift(m.centre)
+	if m.keepsOrigin() { // z lies on one side of the origin, so the third hinge copies it
+		u = row.Combine(0, 2*m.outward, -m.outward).Shift(m.origin)
+	}
+	return u.Narrow(m.long), row.Combine(1, 0, 0), row.Combine(0, 1, 0)
+}
+
+// keepsOrigin reports whether the far end of the long side is the origin, which needs no bias.
+func (m mirror) keepsOrigin() bool {
+	return !m.odd && (m.outward < 0 && m.origin == m.x.Lo || m.outward > 0 && m.origin == m.x.Hi)
 }
 
 // fold returns the view of the long side.
@@ -96,6 +105,9 @@ func (m mirror) fold(ctx context.Context, tolerance float64) (view, error) {
 		return view{}, err
 	}
 	v := view{f: m.f, sketch: m.sketch, x: m.long, origin: m.centre, defect: defect, layers: 1, overhead: 6}
+	if m.keepsOrigin() {
+		v.origin = m.origin
+	}
 	if m.odd {
 		return m.foldOdd(ctx, v, slack)
 	}

@@ -83,13 +83,13 @@ func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
 		s.limited = s.limited || most > MaxKnots
 		return nil, count
 	}
-	return lift(cells, r.shape), count
+	return lift(cells, r.shape, r.table), count
 }
 
 // wire returns the plan for a fit that lies within miss of the view's function.
 func (s *search) wire(r recipe, fit *skeleton, miss float64) *Plan {
 	goal, _ := r.view.goal(s.Goal)
-	return s.measure(r.view, fit.wiring(r.table, s.budget(r)-miss, goal, r.view.gated), miss, fit.describe(r.shape.degree))
+	return s.measure(r.view, fit.wiring(r.table, s.budget(r)-miss, goal, r.view.gated), miss, fit.String())
 }
 
 // draft carries out a recipe. Rounding is known only afterwards, so where it is large the
@@ -132,18 +132,20 @@ func (s *search) refine(d draft) draft {
 		}
 	}
 	first := d.recipe
-	if d.fit.countSquares() > 0 {
+	for _, end := range []pivot{firstKnot, lastKnot} {
+		r := first
+		r.table.pivot = end
+		try(r)
+	}
+	if first = d.recipe; d.fit.countSquares() > 0 {
 		for _, factor := range []float64{0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.12, 1.25, 1.4, 1.6, 1.9} {
 			r := first
 			odds := float64(first.share / (1 - first.share) * factor)
 			r.share = odds / (1 + odds)
-			try(r)
+			for _, r.table.pivot = range []pivot{middleKnot, firstKnot, lastKnot} {
+				try(r)
+			}
 		}
-	}
-	for _, end := range []pivot{firstKnot, lastKnot} {
-		r := d.recipe
-		r.table.pivot = end
-		try(r)
 	}
 	return d
 }

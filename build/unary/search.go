@@ -127,7 +127,7 @@ func (s *search) tryRough(v *view) error {
 	}
 	if err == nil {
 		fit := &skeleton{line: line}
-		s.accept(s.measure(v, fit.wiring(table{}, 0, goal, false), line.Error, fit.describe(1)))
+		s.accept(s.measure(v, fit.wiring(table{}, 0, goal, false), line.Error, fit.String()))
 	}
 	return err
 }

@@ -51,9 +51,9 @@ func (s *skeleton) knots() []float64 {
 	return slices.Compact(knots)
 }
 
-// describe names a skeleton whose cells have the given degree.
-func (s *skeleton) describe(degree int) string {
-	kind := [...]string{1: "linear", "quadratic", "cubic", "quartic"}[degree]
+// String names the skeleton. Each square raises the degree of its cells by one.
+func (s *skeleton) String() string {
+	kind := [...]string{"linear", "quadratic", "cubic", "quartic"}[s.countSquares()]
 	return fmt.Sprintf("a %d-piece %s table", len(s.knots())-1, kind)
 }
 
@@ -78,7 +78,13 @@ func (s *skeleton) from(lo float64) interval.Func {
 	var terms []interval.Func
 	if s.gated != nil {
 		inner := s.gated.from(lo)
-		terms = append(terms, func(x interval.Series) interval.Series { return inner(x).Abs() })
+		terms = append(terms, func(x interval.Series) interval.Series {
+			w := inner(x)
+			if w[0].Contains(0) { // its terms cancel, so a closer look often settles its sign
+				w = confined(w, interval.RangeOn(inner, x[0], 4))
+			}
+			return w.Abs()
+		})
 	}
 	for _, square := range s.squares {
 		inner := square.inner.from(lo)
@@ -91,6 +97,14 @@ func (s *skeleton) from(lo float64) interval.Func {
 		}
 		return sum
 	}
+}
+
+// confined returns the series of a function whose values are known to lie in the given range.
+func confined(s interval.Series, values interval.Interval) interval.Series {
+	if common, ok := s[0].Intersect(values); ok {
+		return append(interval.Series{common}, s[1:]...)
+	}
+	return s
 }
 
 // distance bounds |f - s| between the skeleton's ends, with about the given slack.

@@ -16,7 +16,12 @@ func (s *search) recipes(v *view, degree int, bound float64) []recipe {
 	scale := math.Sqrt(max(v.bulge(), s.Tolerance)) // G's, since f is about G^2
 	switch degree {
 	case 2:
-		t.trySigns(0)
+		t.trySigns(math.Inf(1))
+		if t.promising(1.2) && t.count > 1 && t.step > 0 {
+			for _, lever := range []float64{0.9 * t.step, 0.8 * t.step, 0.7 * t.step, 0.55 * t.step} {
+				t.try(t.best.shape.sign, lever)
+			}
+		}
 	case 3:
 		t.tuneCubic(scale)
 	case 4:
@@ -47,6 +52,7 @@ type tuner struct {
 	best         recipe
 	least, count float64 // its estimated cost, and its count of cells
 	fixed        float64 // the part of that cost that is not the knots'
+	step         float64 // half the range of its innermost line
 }
 
 func (t *tuner) promising(margin float64) bool {
@@ -64,6 +70,9 @@ func (t *tuner) try(sign, lever float64) (gated bool) {
 	fixed := t.estimate(fit, 1/(8*r.share*t.Tolerance)) + float64(t.Goal.Cost(r.view.overhead, r.view.layers))
 	if cost := math.FMA(count, t.knotCost(r.shape.degree), fixed); cost < t.least {
 		t.best, t.least, t.count, t.fixed = r, cost, count, fixed
+		if parts := fit.parts(); fit.countSquares() > 0 {
+			t.step = parts[len(parts)-1].values().Rad()
+		}
 	}
 	return fit.gated != nil
 }

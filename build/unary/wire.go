@@ -9,12 +9,13 @@ import (
 // wiring returns base plus some function of z, which is its target. z has no error.
 type wiring func(c *block.Circuit, z, base block.Signal) block.Signal
 
-// wiring returns the skeleton's, whose squares together err by at most the tolerance.
+// wiring returns the skeleton's, whose squares together err by at most the tolerance. flipped
+// says that [flip] will read the result.
 func (s *skeleton) wiring(t table, tolerance float64, goal square.Goal, flipped bool) wiring {
 	hinges := len(s.knots()) - 1
-	layers := t.arrange(hinges, len(s.parts()), goal.MaxWidth)
 	return func(c *block.Circuit, z, base block.Signal) block.Signal {
-		spare := goal.MaxDepth - layers
+		t := t // plans may be wired from several goroutines
+		spare := goal.MaxDepth - t.arrange(hinges, len(s.parts()), beside(goal, min(base.Terms(), 1)).MaxWidth)
 		if (z.Terms()-1)*hinges > z.Terms()+1+goal.Carried && !goal.Relus && (goal.MaxDepth == 0 || spare > 2*s.nesting()) {
 			z, spare = c.Store(z), spare-1
 		}
