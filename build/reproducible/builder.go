@@ -36,36 +36,37 @@ func (b Builder) Build(ctx context.Context, t network.Type, eps float64) (*block
 	}
 	var limits Limits
 	limits.Depth, limits.Width = limited.Limits()
-	result, refusal := rewriteResult(ctx, built, limits)
+	best, refusal := rewriteResult(ctx, built, limits)
 
-	// Rewriting deepens and widens, so a shallower or narrower original may still fit.
+	// Rewriting deepens and widens, so a shallower or narrower original may still fit. A
+	// narrower one may also cost less, since wide rows over the inputs are the dearest.
 	const attempts = 8
-	tighter, err := limits, refusal
+	affordable, tighter, err := 5*nonzeros(built)/2, limits, refusal
 	for range attempts {
-		missed, ok := errors.AsType[*LimitError](err)
-		if !ok {
+		missed, isMiss := errors.AsType[*LimitError](err)
+		if err != nil && !isMiss || best != nil && nonzeros(best) <= affordable {
 			break
 		}
-		tighter = tighter.tightened(built.Network.Measures(), missed)
+		if m := built.Network.Measures(); isMiss && !limits.allow(missed.Least.Depth, 0) {
+			tighter.Depth = max(1, min(m.Depth-1, 1+m.Depth*limits.Depth/missed.Least.Depth))
+		} else {
+			tighter.Width = max(1, m.Width*3/4)
+		}
 		if built, err = limited.Within(tighter.Depth, tighter.Width).Build(ctx, t, eps); err != nil {
 			break
 		}
-		if result, err = rewriteResult(ctx, built, limits); err == nil {
-			return result, nil
+		var result *block.Result
+		if result, err = rewriteResult(ctx, built, limits); err == nil && (best == nil || nonzeros(result) < nonzeros(best)) {
+			best, refusal = result, nil
 		}
 	}
-	return result, cmp.Or(ctx.Err(), refusal)
+	if err := cmp.Or(ctx.Err(), refusal); err != nil {
+		return nil, err
+	}
+	return best, nil
 }
 
-// tightened returns the limits for the next original, after one of size m has missed.
-func (l Limits) tightened(m network.Measures, missed *LimitError) Limits {
-	if missed.Limits.allow(missed.Least.Depth, 0) {
-		l.Width = max(1, m.Width*3/4)
-	} else {
-		l.Depth = max(1, min(m.Depth-1, 1+m.Depth*missed.Limits.Depth/missed.Least.Depth))
-	}
-	return l
-}
+func nonzeros(r *block.Result) int { return r.Network.Measures().Nonzeros }
 
 func rewriteResult(ctx context.Context, built *block.Result, limits Limits) (*block.Result, error) {
 	n, err := Rewrite(ctx, built.Network, limits)
@@ -75,7 +76,7 @@ func rewriteResult(ctx context.Context, built *block.Result, limits Limits) (*bl
 	if n == built.Network {
 		return built, nil
 	}
-	result, before := *built, built.Network.Measures().Nonzeros
+	result, before := *built, nonzeros(built)
 	note := fmt.Sprintf("rewritten to be reproducible, from %d nonzeros", before)
 	if built.Reference != nil {
 		note += "; the theorem's width and depth are waived"

@@ -58,6 +58,19 @@ func TestClaimsHoldAtLittleCost(t *testing.T) {
 	}
 }
 
+// At this tolerance the smallest original is one wide layer, which rewrites badly.
+func TestACheaperOriginalIsFound(t *testing.T) {
+	f := compile(t, "hypot(x,y)", "x=-1:1,y=-1:1")
+	plain, plainErr := f.Build(t.Context(), network.Float64, 1e-2)
+	result, err := reproducible.Builder{Original: f}.Build(t.Context(), network.Float64, 1e-2)
+	if err := errors.Join(plainErr, err); err != nil {
+		t.Fatal(err)
+	}
+	if before, after := plain.Network.Measures().Nonzeros, result.Network.Measures().Nonzeros; after > 3*before {
+		t.Errorf("%d nonzeros became %d", before, after)
+	}
+}
+
 func TestLimitsHoldAfterRewriting(t *testing.T) {
 	f := compile(t, "exp(x)", "x=-1:1")
 	for _, limits := range []reproducible.Limits{{Depth: 11}, {Width: 10}} {
