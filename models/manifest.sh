@@ -31,4 +31,4 @@ relu2onnx book cosine --frequency 10 --eps 1e-4 --dtype float64 --reproducible -
 relu2onnx book texture --frequency 20 --warp 'x^2/2' --envelope '1/(3+x)' --eps 1e-2 --dtype float64 -o book_texture_f64.onnx
 relu2onnx book weierstrass --p 1/3 --a 4 --eps 1e-2 --dtype float64 -o book_weierstrass_f64.onnx
 relu2onnx book bspline --degree 3 --eps 1e-3 --dtype float32 -o book_bspline_f32.onnx
-relu2onnx besov 'abs(x-1/3)^0.7' --domain x=0:1 --degree 3 --s 2.4 --p 1/1.8 --r 1 --terms 32 --dtype float64 -o besov_cusp_f64.onnx
+relu2onnx besov 'abs(x-1/3)^0.7' --domain x=0:1 --degree 3 --s 2.4 --p 1/1.8 --r 1 --eps 1e-2 --dtype float64 -o besov_cusp_f64.onnx

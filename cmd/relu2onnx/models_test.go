@@ -100,7 +100,7 @@ func tableRow(t *testing.T, name string, data []byte) string {
 }
 
 func TestModelsVerifyInEveryRuntime(t *testing.T) {
-	args := []string{"verify", "--json", "--runtime", "gorgonia,onnxruntime,torch", "--python", pytest.Python(t), "--budget", "1"}
+	args := []string{"verify", "--json", "--runtime", "gorgonia,onnxruntime,torch", "--python", pytest.Python(t), "--timeout", "5m", "--budget", "1"}
 	paths := shippedModels(t)
 	var output, messages bytes.Buffer
 	if got := run(t.Context(), append(args, paths...), &output, &messages); got != statusOK {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/relu2onnx/relu2onnx/verify/python"
 )
@@ -26,10 +27,16 @@ func Script(t testing.TB, folder, program string, args ...string) string {
 	return string(output)
 }
 
+// Options names the interpreter of [Python], with a timeout that a busy machine does not reach.
+func Options(t testing.TB) python.Options {
+	t.Helper()
+	return python.Options{Python: Python(t), Timeout: 5 * time.Minute}
+}
+
 // Runtime returns a runtime of package python, which is closed when the test ends.
 func Runtime(t testing.TB, name string) *python.Runtime {
 	t.Helper()
-	runtime, err := python.New(name, python.Options{Python: Python(t)})
+	runtime, err := python.New(name, Options(t))
 	if err != nil {
 		t.Fatal(err)
 	}

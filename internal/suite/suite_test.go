@@ -1,0 +1,172 @@
+package suite_test
+
+import (
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/internal/pytest"
+	"github.com/relu2onnx/relu2onnx/internal/suite"
+	"github.com/relu2onnx/relu2onnx/verify"
+	"github.com/relu2onnx/relu2onnx/verify/python"
+)
+
+// written returns a folder with the suite, and the cases as they are read from there.
+func written(t testing.TB) (string, []suite.Case) {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "cases")
+	cases, err := suite.Cases(t.Context())
+	if err == nil {
+		err = suite.Write(t.Context(), dir, cases)
+	}
+	if err == nil {
+		cases, err = suite.Read(dir)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir, cases
+}
+
+func run(t testing.TB, cases []suite.Case, names ...string) []suite.Column {
+	t.Helper()
+	var runtimes []verify.Runtime
+	for _, name := range names {
+		var options python.Options
+		if name != "gorgonia" && !strings.HasPrefix(name, "emulated") {
+			options = pytest.Options(t)
+		}
+		runtime, err := suite.NewRuntime(name, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer runtime.Close()
+		runtimes = append(runtimes, runtime)
+	}
+	columns, err := suite.Run(t.Context(), cases, runtimes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return columns
+}
+
+func requirePass(t testing.TB, columns []suite.Column) {
+	t.Helper()
+	for _, c := range columns {
+		if len(c.With(suite.Pass)) != len(c.Results) || len(c.Results) < 30 || c.Diagnosis() != nil {
+			t.Errorf("%s: %d of %d pass: %q", c.Runtime, len(c.With(suite.Pass)), len(c.Results), c.Diagnosis())
+		}
+	}
+}
+
+func only(cases []suite.Case, words ...string) []suite.Case {
+	return slices.DeleteFunc(slices.Clone(cases), func(c suite.Case) bool {
+		return !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(c.Name, word) })
+	})
+}
+
+// With a tolerance of 0, a pass shows that every runtime gives the same outputs.
+func TestSoundRuntimesPass(t *testing.T) {
+	_, cases := written(t)
+	for _, c := range only(cases, "reproducible", "probe", "deep") {
+		if c.Tolerance != (suite.Tolerance{}) {
+			t.Errorf("%s has the tolerance %+v", c.Name, c.Tolerance)
+		}
+	}
+	var batches []int
+	for _, x := range only(cases, "sin_f32_reproducible")[0].Inputs {
+		batches = append(batches, len(x))
+	}
+	if !slices.Equal(batches, []int{1, 1, 7, 4096}) {
+		t.Errorf("the batch sizes are %v", batches)
+	}
+	t.Run("Go", func(t *testing.T) { requirePass(t, run(t, cases, "gorgonia")) })
+	t.Run("Python", func(t *testing.T) { requirePass(t, run(t, cases, python.Names()...)) })
+}
+
+func TestDegradedRuntimesAreDiagnosed(t *testing.T) {
+	_, cases := written(t)
+	both := func(fault string) []string { return []string{"float32: " + fault, "float64: " + fault} }
+	want := map[string][]string{
+		"tf32":     {"float32: runs in TF32"},
+		"float16":  both("runs in half precision (float16)"),
+		"bfloat16": both("runs in half precision (bfloat16)"),
+		"float32":  {"float64: runs in float32"},
+		"flush":    both("flushes subnormals"),
+	}
+	cases = only(cases, "probe", "tanh_f32", "exp_f64")
+	for _, name := range suite.RuntimeNames()[len(verify.RuntimeNames()):] {
+		t.Run(name, func(t *testing.T) {
+			_, mode, _ := strings.Cut(name, ":")
+			column := run(t, cases, name)[0]
+			if got := column.Diagnosis(); len(got) == 0 || !slices.Equal(got[:len(got)-1], want[mode]) {
+				t.Errorf("got %q, want %q", got, want[mode])
+			}
+			// Claims allow for flushing, and for nothing else here.
+			modelFails := slices.ContainsFunc(column.With(suite.Fail), func(r suite.Result) bool { return !strings.Contains(r.Case, "probe") })
+			if modelFails == (mode == "flush") {
+				t.Errorf("the failures are %v", column.With(suite.Fail))
+			}
+		})
+	}
+}
+
+func TestOneWrongBitFails(t *testing.T) {
+	dir, _ := written(t)
+	path := filepath.Join(dir, "test_deep_chain_float64", "test_data_set_1", "output_0.pb")
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data[len(data)-8] ^= 1
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cases, err := suite.Read(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	columns := run(t, only(cases, "deep", "probe"), "gorgonia")
+	if got := columns[0].Diagnosis(); len(got) != 2 || !strings.HasPrefix(got[0], "no probe failed") {
+		t.Errorf("the diagnosis is %q", got)
+	}
+
+	text, err := suite.JUnit(columns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var report struct {
+		Failures []struct {
+			Message string `xml:"message,attr"`
+		} `xml:"testsuite>testcase>failure"`
+	}
+	if err := xml.Unmarshal(text, &report); err != nil || len(report.Failures) != 1 || !strings.Contains(report.Failures[0].Message, "output [63,3]") {
+		t.Errorf("%v in\n%s", err, text)
+	}
+
+	if err := os.WriteFile(path, data[:len(data)-8], 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := suite.Read(dir); err == nil || !strings.Contains(err.Error(), "not a float64 tensor") {
+		t.Errorf("a truncated tensor gave %v", err)
+	}
+}
+
+// The page's example hands the folder to ONNX's own loader and harness.
+func TestONNXHarnessRunsIt(t *testing.T) {
+	programs := pytest.Examples(t, "../../docs/suite.md")
+	dir, cases := written(t)
+	if got := pytest.Script(t, filepath.Dir(dir), programs[0]); strings.Count(got, "passed") != len(cases) {
+		t.Errorf("%d cases gave\n%s", len(cases), got)
+	}
+}
+
+func BenchmarkThreeRuntimes(b *testing.B) {
+	for b.Loop() {
+		_, cases := written(b)
+		requirePass(b, run(b, cases, "gorgonia", "onnxruntime", "torch"))
+	}
+}
