@@ -7,12 +7,14 @@
 //     same weights from both, bit for bit.
 //  2. They choose inputs in the box: corners, a grid, breakpoints with their float
 //     neighbours, random points, and the results of a local search for the worst.
-//  3. They run onnx-go's weights on those inputs in gorgonia, and the importer's in
+//  3. They try to prove the bound from the weights, with [proof.Prove], and add the worst
+//     input that it finds.
+//  4. They run onnx-go's weights on those inputs in gorgonia, and the importer's in
 //     [network.Network.Evaluate].
-//  4. They compare every output with a rigorous enclosure of the target, and the two
+//  5. They compare every output with a rigorous enclosure of the target, and the two
 //     runs with each other.
 //
-// A refutation is certain, and comes with the input that shows it. The verdict [Tested]
-// is not a proof: it says that no violation was found. The inputs are the same on every
-// machine and for any number of cores.
+// The verdicts [Proved] and [Refuted] are certain, and the second comes with the input that
+// shows it. [Tested] says that no violation was found, and why no proof was finished. The
+// inputs and the proof are the same on every machine and for any number of cores.
 package verify

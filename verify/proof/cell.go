@@ -38,7 +38,8 @@ type examiner struct {
 	*reducer
 	problem  *Problem
 	expander *expander
-	best     witness // raised by each cell
+	best     witness   // raised by each cell
+	pull     []float64 // by node id, for choosing cuts
 }
 
 // examine returns the cell for part of the parent's box.
@@ -51,6 +52,7 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 	}
 	e.encloseTarget(&c, parent)
 	bound, futile := 0.0, true
+	var worst, target *model
 	for j, output := range reduced.outputs() {
 		miss := e.modelOf(&e.states[output.id]).minus(c.targets[j])
 		miss.rest = miss.rest.Widen(reduced.slack[j])
@@ -58,13 +60,18 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 		if span.Mag() > e.best.error {
 			e.seek(miss, box, math.Copysign(1, span.Lo+span.Hi))
 		}
+		if worst == nil || span.Mag() > bound {
+			worst, target = miss, c.targets[j]
+		}
 		// Rounding in the prover itself does not shrink with the cell.
 		floor := miss.noise + reduced.slack[j]
 		bound, futile = max(bound, span.Mag()), futile && span.Mag() <= e.best.error+float64(3*floor) && span.IsFinite()
 	}
-	c.graph, c.bound, c.cut = reduced, min(bound, parent.bound), e.choose(reduced, box, c.cut)
+	c.graph, c.bound = reduced, min(bound, parent.bound)
 	if futile {
 		c.cut.axis = -1
+	} else if c.cut.axis >= 0 {
+		c.cut = e.choose(c, worst, target)
 	}
 	c.cost = cells(e.work)
 	return c
@@ -124,30 +131,4 @@ func (e *examiner) seek(miss *model, box formula.Box, sign float64) {
 	}
 	e.best.include(witness{e.basis.at(miss, box, x).Mig(), x})
 	e.work += 2 * int64(len(miss.terms))
-}
-
-// choose prefers a cut at a knot of an input, which removes that kink from both halves.
-// With one input every breakpoint comes to be such a knot.
-func (e *examiner) choose(g *graph, box formula.Box, middle cut) cut {
-	if middle.axis < 0 {
-		return middle
-	}
-	share := func(axis int) float64 { return box[axis].Rad() / e.problem.Box[axis].Rad() }
-	best, score := middle, 0.0
-	for _, n := range g.nodes {
-		for _, edge := range n.edges {
-			if edge.from >= len(box) {
-				break
-			}
-			side := box[edge.from]
-			for _, k := range edge.kinks {
-				// The score is the narrower half, as a share of the whole side.
-				s := min(k.knot-side.Lo, side.Hi-k.knot) / e.problem.Box[edge.from].Rad()
-				if s > score && share(edge.from) >= share(middle.axis)/8 {
-					best, score = cut{edge.from, k.knot}, s
-				}
-			}
-		}
-	}
-	return best
 }

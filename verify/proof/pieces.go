@@ -13,6 +13,9 @@ import (
 // countingBudget is about a second of work.
 const countingBudget = 1 << 30
 
+// stepsPerWork compares the units of a [Walker] and of a reducer.
+const stepsPerWork = 32
+
 // Count is a number of maximal linear pieces.
 type Count struct {
 	Pieces int
@@ -21,7 +24,8 @@ type Count struct {
 
 // CountPieces counts the maximal linear pieces of a network with one input, in exact
 // arithmetic, on a finite interval. Neighbours on which every output has the same slope
-// are one piece. After a fixed amount of work it returns the pieces seen until then.
+// are one piece. If a fixed amount of work is not enough, it counts those that
+// floating point can prove in as much again, and returns the larger number.
 func CountPieces(ctx context.Context, n *network.Network, on interval.Interval) (Count, error) {
 	return countPieces(ctx, n, on, countingBudget)
 }
@@ -41,6 +45,9 @@ func countPieces(ctx context.Context, n *network.Network, on interval.Interval, 
 		}
 		return true
 	})
+	if !exact {
+		pieces = max(pieces, 1+countBends(ctx, n, on, budget/stepsPerWork))
+	}
 	return Count{max(pieces, 1), exact}, ctx.Err()
 }
 

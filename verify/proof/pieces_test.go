@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -191,4 +192,22 @@ func BenchmarkCountPieces(b *testing.B) {
 		count, _ = CountPieces(b.Context(), n, unitInterval)
 	}
 	b.ReportMetric(float64(count.Pieces), "pieces")
+}
+
+func TestBendsAreALowerBound(t *testing.T) {
+	random := rand.New(rand.NewPCG(13, 14))
+	found, all := 0, 0
+	specimens(t, random, 200, func(n *network.Network, box formula.Box) {
+		if n.Inputs() > 1 {
+			return
+		}
+		bends, count := countBends(t.Context(), n, box[0], 1<<24), must(CountPieces(t.Context(), n, box[0]))
+		if !count.Exact || bends >= count.Pieces {
+			t.Errorf("%d bends in %+v", bends, count)
+		}
+		found, all = found+bends, all+count.Pieces-1
+	})
+	if found < all*9/10 {
+		t.Errorf("%d of %d bends were found", found, all)
+	}
 }

@@ -80,8 +80,8 @@ func Prove(ctx context.Context, p Problem) (Result, error) {
 	s.stage = stage
 	left := func() int64 { return p.Budget - s.spent - rounding.spent }
 
-	// Where rounding matters, the first few cuts lower its bound a good deal.
-	if err := rounding.refine(ctx, p.Bound/256, min(64*rounding.spent, left()/16)); err != nil {
+	// The first few cuts lower the bound on rounding a good deal.
+	if err := rounding.refine(ctx, min(p.Bound/256, cmp.Or(p.Rounding, p.Bound)), min(64*rounding.spent, left()/16)); err != nil {
 		return Result{}, err
 	}
 	aim := cmp.Or(p.Rounding, (p.Bound-s.best.error)/2)
@@ -104,7 +104,7 @@ func Prove(ctx context.Context, p Problem) (Result, error) {
 	}
 	proved := first.bound()
 	if proved > tight(s.best.error) && len(first.open) == 0 {
-		second, err := s.run(ctx, tight, enough, left())
+		second, err := s.run(ctx, tight, enough, min(left(), p.Budget/3*2))
 		if err != nil {
 			return Result{}, err
 		}

@@ -52,6 +52,19 @@ func Ranges(ctx context.Context, n *network.Network, box formula.Box) ([][]inter
 	return ranges, nil
 }
 
+// Switching counts the hidden neurons whose [Ranges] hold both signs. Each of the others is
+// linear or 0 on all of the box.
+func Switching(ranges [][]interval.Interval) (count int) {
+	for _, layer := range ranges[:len(ranges)-1] {
+		for _, r := range layer {
+			if r.Lo < 0 && r.Hi > 0 {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 func checkBox(n *network.Network, box formula.Box) error {
 	if len(box) != n.Inputs() || slices.ContainsFunc(box, func(side interval.Interval) bool { return !side.IsFinite() || side.Lo > side.Hi }) {
 		return fmt.Errorf("proof: the box must have one finite range for each of the network's %d inputs", n.Inputs())

@@ -48,7 +48,7 @@ func (o outcome) bound() float64 {
 func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int64) *search {
 	expander := newExpander(p.Target, b)
 	s := &search{crew: newCrew(func() *examiner {
-		return &examiner{reducer: newReducer(ctx, c, b, limit), problem: p, expander: expander}
+		return &examiner{reducer: newReducer(ctx, c, b, limit), problem: p, expander: expander, pull: make([]float64, len(c.reads))}
 	})}
 	first := s.crew[0]
 	s.root = first.examine(cell{graph: &c.graph, bound: math.Inf(1)}, p.Box)

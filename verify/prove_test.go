@@ -1,0 +1,72 @@
+package verify
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+func TestTrueClaimIsProved(t *testing.T) {
+	for _, dtype := range types {
+		c := squareClaim(dtype)
+		r := must(Bytes(t.Context(), fileOf(dtype, c, squareLayers()...), Options{}))
+		if r.Verdict != Proved || r.BoundSource != FromWeights || *r.Bound != c.Bound || *r.Checked.RoundingBound != c.RoundingBound {
+			t.Errorf("%v: got %+v", dtype, r)
+		}
+		if e := r.Proof.Error; !e.Contains(squareError) || e.Hi > 1.01*e.Lo || *r.ApproximationBound != e.Hi {
+			t.Errorf("%v: the enclosure is %v, and the true error %v", dtype, e, squareError)
+		}
+	}
+}
+
+func TestEachFalsePartIsNamed(t *testing.T) {
+	approximation, rounding := squareClaim(network.Float32), squareClaim(network.Float32)
+	approximation.ApproximationBound *= 0.98
+	rounding.RoundingBound = 1e-9
+	for want, file := range map[string][]byte{
+		"approximation bound": fileOf(network.Float32, approximation, squareLayers()...),
+		"rounding bound":      fileOf(network.Float32, rounding, squareLayers()...),
+	} {
+		if r := must(Bytes(t.Context(), file, Options{})); r.Verdict != Refuted || !strings.Contains(r.Reason, want) {
+			t.Errorf("a false %s is %s: %s", want, r.Verdict, r.Reason)
+		}
+		if r := must(Bytes(t.Context(), file, Options{Eps: 1e-3})); r.Verdict != Proved || !strings.Contains(r.Reason, "false") {
+			t.Errorf("a false %s under another eps is %s: %s", want, r.Verdict, r.Reason)
+		}
+	}
+}
+
+func TestProverRefutesWhatSamplingMisses(t *testing.T) {
+	// A ridge 1e-9 wide that ends short of every line on which breakpoints are sought.
+	const at, width = 0.0123, 1e-9
+	ridge := must(network.New(network.Float64,
+		network.Dense(2, []float64{1, -0.5, 1, -0.5, 1, -0.5, 1, 1, -1, -1}, []float64{-at + width/2, -at, -at - width/2, -0.901, 0.9}),
+		network.Dense(5, []float64{2 / width, -4 / width, 2 / width, -1e6, -1e6}, []float64{0}),
+		network.Dense(1, []float64{1}, []float64{0})))
+	file, options := must(export.Marshal(ridge, nil)), optionsOf("0", "0:1", 1e-3)
+	r := must(Bytes(t.Context(), file, options))
+	if r.Verdict != Refuted || math.Abs(must(ridge.Evaluate(r.WorstInput))[0]) <= 1e-3 {
+		t.Errorf("got %s at %v: %s", r.Verdict, r.WorstInput, r.Reason)
+	}
+	options.SkipProof = true
+	if r := must(Bytes(t.Context(), file, options)); r.Verdict != Tested {
+		t.Errorf("sampling alone gives %s, so the test shows nothing", r.Verdict)
+	}
+}
+
+func TestTestedSaysWhy(t *testing.T) {
+	file := fileOf(network.Float32, nil, squareLayers()...)
+	for want, options := range map[string]Options{
+		"budget ran out":     {Budget: 1, Eps: 1e-3},
+		"add up to too much": {Eps: squareError + 1e-7},
+	} {
+		given := optionsOf("x^2", "0:1", 0)
+		options.Target, options.Domain = given.Target, given.Domain
+		if r := must(Bytes(t.Context(), file, options)); r.Verdict != Tested || r.Bound != nil || !strings.Contains(r.Reason, want) {
+			t.Errorf("got %s: %s; want %q", r.Verdict, r.Reason, want)
+		}
+	}
+}
