@@ -3,6 +3,9 @@
 //
 // Samples choose the approximation and so affect only its size. The error always
 // comes from Taylor enclosures of the difference over the whole interval.
+//
+// [Sketch] and [Minimax] are quick tools for callers that fit something else. They
+// prove nothing.
 package curve
 
 import "github.com/relu2onnx/relu2onnx/interval"

@@ -64,7 +64,7 @@ func FitLine(ctx context.Context, f interval.Func, x interval.Interval, options 
 		}
 		line.Points, line.Error = append(line.Points, to), max(line.Error, miss)
 		from, length = to, to.X-from.X
-		done := int(steps * ((to.X/2 - x.Lo/2) / (x.Hi/2 - x.Lo/2)))
+		done := int(steps * (interval.Interval{Lo: x.Lo, Hi: to.X}.Rad() / x.Rad()))
 		stage.Add(done - shown)
 		shown = done
 	}
@@ -111,7 +111,7 @@ func (t tracer) provedPiece(ctx context.Context, from Point, guess, tolerance fl
 		if miss <= tolerance || to.X == shortest {
 			return to, miss, nil
 		}
-		guess = (to.X - from.X) * 0.75
+		guess = float64((to.X - from.X) * 0.75)
 		end = min(max(t.knots.Round(from.X+guess), shortest), t.knots.Next(to.X, from.X))
 	}
 }
@@ -163,7 +163,7 @@ func (t tracer) march(from Point, step, end float64) (last fan, beyond float64, 
 // nearest to f.
 func (t tracer) close(f fan, beyond float64) Point {
 	for range 6 {
-		middle := t.knots.Round(f.to/2 + beyond/2)
+		middle := t.knots.Round(interval.Interval{Lo: f.to, Hi: beyond}.Mid())
 		if middle <= f.to || middle >= beyond {
 			break
 		}

@@ -49,7 +49,7 @@ func (y *Samples) Peak() float64 {
 	for j := 1; j < lastNode; j++ {
 		size := math.Abs(y[j])
 		if up, down := y[j]-y[j-1], y[j]-y[j+1]; up*down > 0 && up*y[j] > 0 {
-			size += (up - down) * ((up - down) / math.Abs(up+down)) / 8 // the parabola's vertex
+			size += float64((up - down) * ((up - down) / math.Abs(up+down)) / 8) // the parabola's vertex
 		}
 		peak = max(peak, size)
 	}

@@ -49,7 +49,7 @@ func (c *cell) match(c2, c3, t4 float64) {
 	// p is monotone between 0, its turning points and a bound on its roots.
 	from := 0.0
 	if d := math.FMA(9*a, a, -8*p[2]); d > 0 {
-		far := math.FMA(3, a, math.Copysign(math.Sqrt(d), a)) / 4
+		far := float64(math.FMA(3, a, math.Copysign(math.Sqrt(d), a)) / 4)
 		near := p[2] / (2 * far)
 		for _, turn := range [...]float64{min(near, far), max(near, far)} {
 			if turn > 0 {

@@ -29,10 +29,6 @@ type Options struct {
 	// InputTerms is the number of neurons in the signal that the plan will read.
 	// Zero means one.
 	InputTerms int
-
-	// Unfolded rules out folding by reflection. The plan is then larger, but has a smaller
-	// Lipschitz constant, and so passes on less of its input's rounding.
-	Unfolded bool
 }
 
 // Plan is a way to compute one function on one interval. It is immutable.
@@ -107,14 +103,14 @@ func design(ctx context.Context, series interval.Func, x interval.Interval, opti
 		return nil, err
 	}
 	s := search{Options: options, ctx: ctx, x: x, values: values.Proved, leastTotal: math.Inf(1)}
-	s.Tolerance = min(s.Tolerance, 0x1p1000)
+	s.Tolerance, s.spread = min(s.Tolerance, 0x1p1000), math.Abs(values.Max.Value.Mid()-values.Min.Value.Mid())
 	whole := &view{f: series, x: x, unfold: func(w wiring) wiring { return w }}
 	if s.tryConstant(whole) {
 		return s.best, nil
 	}
 	// No output can be trusted beyond its own last place.
 	floor := max(options.Type.Roundoff()*max(values.Min.Value.Mig(), values.Max.Value.Mig()), options.Type.Tiny())
-	if floor > options.Type.Roundoff()*options.Type.Max() || math.IsInf(x.Width(), 0) {
+	if floor > options.Type.Roundoff()*options.Type.Max() || math.IsInf(2*x.Mag(), 0) {
 		return nil, &UnreachableError{Tolerance: options.Tolerance, Best: math.Inf(1)}
 	}
 	if s.Tolerance < floor/2 || x.IsPoint() {
@@ -176,7 +172,7 @@ func (s *search) tryFolds(v *view) error {
 		return err
 	}
 	views := []*view{v}
-	if s.Goal.MaxDepth != 1 && !s.Unfolded {
+	if s.Goal.MaxDepth != 1 {
 		if views, err = reflections(s.ctx, v, s.Tolerance); err != nil {
 			return err
 		}

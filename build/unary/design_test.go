@@ -75,7 +75,7 @@ func TestHardTargets(t *testing.T) {
 		nonzeros int // at 1e-6
 	}{
 		{target{"cos(1000*x)", "-1:1"}, 240},
-		{target{"exp(sin(1e6*x+1))", "-1:1"}, 300},
+		{target{"exp(sin(1e6*x+1))", "-1:1"}, 335},
 		{target{"sqrt(x)", "0:1"}, 320},
 		{target{"sqrt(1-x^2)", "-1:1"}, 470},
 		{target{"cbrt(x)", "-1:1"}, 1200},

@@ -75,7 +75,7 @@ func (s *search) budget(r recipe) float64 { return s.Tolerance - r.noise - r.vie
 func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
 	const proofSlack = 0x1p-7
 	// A sum of n terms rounds about n times, and a tree of sums is not 64 times better.
-	resolved := math.FMA(64/s.Type.Roundoff(), s.Tolerance/s.values.Width(), 64)
+	resolved := math.FMA(64/s.Type.Roundoff(), s.Tolerance/s.spread, 64)
 	most := min(math.FMA(bound, 1.05/s.knotCost(r.shape.degree), 2), resolved)
 	band := s.budget(r) * (1 - r.share) * (1 - proofSlack)
 	cells, count := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, band}.run(s.ctx, int(min(most, MaxKnots)))
@@ -124,29 +124,34 @@ func (s *search) draft(r recipe, bound float64) (draft, bool) {
 }
 
 // refine returns the smallest draft among some variations. Sizes come in steps, so it pays to
-// try several ways of sharing the tolerance.
+// try several that the estimates cannot tell apart.
 func (s *search) refine(d draft) draft {
 	try := func(r recipe) {
 		if other, ok := s.draft(r, s.cost(d.plan)); ok && s.cost(other.plan) < s.cost(d.plan) {
 			d = other
 		}
 	}
-	first := d.recipe
-	for _, end := range []pivot{firstKnot, lastKnot} {
-		r := first
-		r.table.pivot = end
-		try(r)
-	}
-	if first = d.recipe; d.fit.countSquares() > 0 {
-		for _, factor := range []float64{0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.12, 1.25, 1.4, 1.6, 1.9} {
-			r := first
-			odds := float64(first.share / (1 - first.share) * factor)
-			r.share = odds / (1 + odds)
-			for _, r.table.pivot = range []pivot{middleKnot, firstKnot, lastKnot} {
-				try(r)
-			}
+	tryPivots := func() {
+		r := d.recipe
+		for _, r.table.pivot = range []pivot{firstKnot, lastKnot, middleKnot} {
+			try(r)
 		}
 	}
+	tryPivots()
+	if d.fit.countSquares() == 0 {
+		return d
+	}
+	// Multiples of two irrational numbers spread the trials evenly over shares and levers.
+	first := d.recipe
+	for i := range min(24, 6+400/len(d.fit.knots())) {
+		_, u := math.Modf(float64(float64(i) * 0.7548776662))
+		_, v := math.Modf(float64(float64(i) * 0.5698402910))
+		r, odds := first, float64(first.share/(1-first.share)*math.FMA(1.5*u, u, 0.5))
+		r.share = odds / (1 + odds)
+		r.shape.lever *= math.FMA(v-0.5, 1.5*math.Abs(v-0.5), 1)
+		try(r)
+	}
+	tryPivots()
 	return d
 }
 
@@ -154,7 +159,7 @@ func (s *search) refine(d draft) draft {
 // the squares may make up for it, or else a narrower band.
 func (s *search) prove(d draft) error {
 	for range 3 {
-		band := s.budget(d.recipe) * (1 - d.share)
+		band := float64(s.budget(d.recipe) * (1 - d.share))
 		miss, err := d.fit.distance(s.ctx, d.view.f, d.shape.degree, band/256)
 		if err != nil {
 			return err

@@ -20,7 +20,8 @@ const noiseMargin = 1.06
 type search struct {
 	Options
 	ctx       context.Context
-	x, values interval.Interval
+	x, values interval.Interval // the interval, and an enclosure of the function on it
+	spread    float64           // between the values that were seen
 
 	best *Plan
 

@@ -45,7 +45,7 @@ func reflections(ctx context.Context, v *view, tolerance float64) ([]*view, erro
 // but for a line. It tries 0, the middle, and every zero of a difference that must vanish there.
 func findMirror(v *view, odd bool, tolerance float64) (mirror, bool) {
 	const steps = 24
-	step := v.x.Width() / 16
+	step := float64(v.x.Width() / 16)
 	skew := func(f func(float64) float64) func(float64) float64 {
 		return func(m float64) float64 {
 			if odd {
