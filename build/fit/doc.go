@@ -1,0 +1,16 @@
+// Package fit builds a network for a lookup table, with a proved bound on its distance
+// from the table's interpolant.
+//
+// Interpolation is linear in the values and works one axis at a time. So values that are
+// a product u[i] v[j] have the interpolant u(x) v(y), and a table is first written as
+//
+//	f(x, y) = a(x) + b(y) + sum_r u_r(x) v_r(y) + residual
+//
+// with as few products as the tolerance allows. With three inputs, b and each v_r are
+// such sums in their turn. The residual is a table too, whose interpolant is enclosed cell
+// by cell. Each function of one input then becomes a broken line or a design of package
+// unary, whichever is smaller, and each product two squares.
+//
+// How the table is divided affects only the network's size. The residual is found in
+// interval arithmetic, and the rest of the bound comes from package block.
+package fit

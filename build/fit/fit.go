@@ -1,0 +1,101 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/table"
+)
+
+// The limits of a network.
+const (
+	MaxKnots    = 1 << 18 // in one function of one input
+	MaxProducts = 1 << 12 // for one output
+
+	// MaxWork limits the number of products that span a table, times its number of points.
+	MaxWork = 1 << 27
+)
+
+// ErrTooDetailed is in the error for a table that needs a network past the limits.
+var ErrTooDetailed = errors.New("the table has too much detail for this eps")
+
+// Table builds the network of a lookup table. The claim's box is the span of the grid,
+// rounded outward to the network's type.
+type Table struct{ Lookup *table.Lookup }
+
+// Original returns the claim's target.
+func (t Table) Original() claim.Original { return t.Lookup }
+
+// Build implements [block.Builder].
+func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*block.Result, error) {
+	if t.Lookup == nil || !dtype.Valid() || !(eps > 0) || math.IsInf(eps, 0) {
+		return nil, fmt.Errorf("cannot fit within %v in %v: give a table, a positive and finite eps, and a type", eps, dtype)
+	}
+	f := fitter{Lookup: t.Lookup, dtype: dtype}
+	for _, side := range t.Lookup.Box() {
+		f.box = append(f.box, interval.Interval{Lo: dtype.RoundDown(side.Lo), Hi: dtype.RoundUp(side.Hi)})
+	}
+	if slices.ContainsFunc(f.box, func(side interval.Interval) bool { return !side.IsFinite() }) {
+		return nil, &block.UnreachableError{Eps: eps, Best: math.Inf(1), Type: dtype}
+	}
+	var last *model // Solve returns what it wired last
+	problem := block.Problem{Options: block.Options{Type: dtype}, Eps: eps, Variables: f.Variables, Box: f.box}
+	result, err := problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
+		var err error
+		if last, err = f.model(ctx, tolerance); err != nil {
+			return nil, err
+		}
+		return last.wire(ctx, c, x)
+	})
+	if err != nil {
+		return nil, err
+	}
+	result.Claim.Target, result.Claim.Source = nil, t.Lookup.Source()
+	result.Notes = []string{f.describe(), last.describe()}
+	return result, nil
+}
+
+// fitter is a table that is to be fitted in one type.
+type fitter struct {
+	*table.Lookup
+	dtype network.Type
+	box   formula.Box
+}
+
+func (f fitter) describe() string {
+	counts := make([]string, len(f.Axes))
+	for a, axis := range f.Axes {
+		counts[a] = strconv.Itoa(len(axis))
+	}
+	text := fmt.Sprintf("%s interpolation of %s points", f.Rule, strings.Join(counts, " x "))
+	if f.Columns != nil {
+		text += fmt.Sprintf("; outputs: %.200s", strings.Join(f.Columns, ", "))
+	}
+	return text
+}
+
+// describe says what the network is made of.
+func (m *model) describe() string {
+	if len(m.factors) == 1 && m.products() == 0 {
+		return "method: " + m.factors[0].String()
+	}
+	return fmt.Sprintf("functions of one input: %d; products: %d", len(m.factors), m.products())
+}
+
+// largest returns the largest size among the values.
+func largest(values []float64) (size float64) {
+	for _, v := range values {
+		size = max(size, math.Abs(v))
+	}
+	return size
+}

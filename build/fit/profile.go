@@ -1,0 +1,173 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/table"
+)
+
+// profile is an interpolant of one input on a side of the box. From each joint to the next
+// it is a polynomial of degree at most 3, so its second derivative is largest at one of them.
+type profile struct {
+	rule         table.Interpolation
+	axis, values []float64
+	f            interval.Func
+	joints       []joint
+}
+
+type joint struct {
+	x            float64
+	value, curve interval.Interval // curve is half the second derivative
+}
+
+func jointOf(f interval.Func, x float64) joint {
+	s := f(interval.Variable(interval.Point(x), 2))
+	return joint{x, s[0], s[2]}
+}
+
+func interpolate(rule table.Interpolation, axis, values []float64) (interval.Func, error) {
+	g, err := table.Interpolate(rule, [][]float64{axis}, table.Exactly(values))
+	return func(x interval.Series) interval.Series { return g.Series([]interval.Series{x})[0] }, err
+}
+
+// newProfile takes a side that holds the whole axis.
+func newProfile(rule table.Interpolation, axis, values []float64, side interval.Interval) (*profile, error) {
+	f, err := interpolate(rule, axis, values)
+	if err != nil {
+		return nil, err
+	}
+	p := &profile{rule, axis, values, f, make([]joint, len(axis))}
+	for i, x := range axis {
+		p.joints[i] = joint{x: x, value: interval.Point(values[i])}
+		if rule == table.Cubic {
+			p.joints[i].curve = jointOf(f, x).curve
+		}
+	}
+	p.joints[0], p.joints[len(axis)-1] = jointOf(f, side.Lo), jointOf(f, side.Hi)
+	return p, nil
+}
+
+func (p *profile) side() interval.Interval {
+	return interval.Interval{Lo: p.joints[0].x, Hi: p.joints[len(p.joints)-1].x}
+}
+
+// sag bounds the distance from a function to its chord over a step h, given half its second
+// derivative at two joints around that step: h^2 max|f”| / 8.
+func sag(h float64, a, b joint) float64 {
+	return interval.MulUp(interval.MulUp(h, h), interval.DivUp(max(a.curve.Mag(), b.curve.Mag()), 4))
+}
+
+// chords returns into about how many steps the cell before a joint must be cut, for them
+// to sag by no more than the tolerance.
+func (p *profile) chords(i int, tolerance float64) float64 {
+	a, b := p.joints[i-1], p.joints[i]
+	return math.Sqrt(sag(b.x-a.x, a, b) / tolerance)
+}
+
+// estimateKinks returns about how many the curvature within the cells calls for.
+func (p *profile) estimateKinks(tolerance float64) (kinks float64) {
+	for i := 1; i < len(p.joints); i++ {
+		kinks += p.chords(i, 2*tolerance)
+	}
+	return kinks
+}
+
+var errTooManyKnots = fmt.Errorf("%w, and would need over %d knots along one input: raise eps above its noise, or thin it out", ErrTooDetailed, MaxKnots)
+
+// brokenLine returns one with few kinks, within about the tolerance. Unless they are free,
+// they are at points that other lines on the axis are likely to use too.
+func (p *profile) brokenLine(ctx context.Context, tolerance float64, free bool) (curve.Line, error) {
+	if !(p.estimateKinks(tolerance) <= MaxKnots) {
+		return curve.Line{}, errTooManyKnots
+	}
+	dense := p.outline(tolerance / 32)
+	band := max(tolerance-dense.Error, 0) * (1 - 0x1p-12)
+	line := follow(dense, thin(dense.Points, band))
+	if free {
+		if points := thread(dense.Points, band); len(points) < len(line.Points) {
+			if fewer := follow(dense, points); fewer.Error <= tolerance {
+				line = fewer
+			}
+		}
+	}
+	if len(line.Points) > MaxKnots {
+		return curve.Line{}, errTooManyKnots
+	}
+	return line, ctx.Err()
+}
+
+// outline returns the broken line through the joints, and through points that halve each
+// cell until its chords are within the tolerance.
+func (p *profile) outline(tolerance float64) (line curve.Line) {
+	blur := 0.0 // moving the ends of a chord moves it by no more than the larger move
+	add := func(x float64, value interval.Interval, sag float64) {
+		line.Points = append(line.Points, curve.Point{X: x, Y: value.Mid()})
+		line.Error, blur = max(line.Error, sag), max(blur, value.Rad())
+	}
+	for i, b := range p.joints {
+		a, steps := p.joints[max(i-1, 0)], 1.0
+		for i > 0 && steps < p.chords(i, tolerance) {
+			steps *= 2
+		}
+		from := a.x
+		for k := 1.0; k < steps; k++ {
+			if x := math.FMA(k/steps, b.x-a.x, a.x); from < x && x < b.x {
+				add(x, p.f(interval.Variable(interval.Point(x), 0))[0], sag(interval.SubUp(x, from), a, b))
+				from = x
+			}
+		}
+		add(b.x, b.value, sag(interval.SubUp(b.x, from), a, b))
+	}
+	line.Error = interval.AddUp(line.Error, blur)
+	return line
+}
+
+// standIn returns a cubic spline with few cells and a bound on its distance from the profile,
+// or nil if there is none within half the tolerance. A finely sampled curve then gets the
+// small network of the curve itself, whatever its rule and the last digits of its values.
+func (p *profile) standIn(tolerance float64) (interval.Func, float64) {
+	const mostCells = table.SeriesCells / 2
+	last := len(p.axis) - 1
+	for _, limit := range []float64{tolerance / 32, tolerance / 2} {
+		for cells := min(4, last); cells <= mostCells; cells = min(2*cells, last) {
+			if cells == last && p.rule == table.Cubic {
+				return p.f, 0
+			}
+			axis, values := make([]float64, cells+1), make([]float64, cells+1)
+			for k := range axis {
+				i := int(int64(k) * int64(last) / int64(cells))
+				axis[k], values[k] = p.axis[i], p.values[i]
+			}
+			if g, err := interpolate(table.Cubic, axis, values); err == nil {
+				if miss := p.distance(g, limit); miss <= limit {
+					return g, miss
+				}
+			}
+			if cells == last {
+				break
+			}
+		}
+	}
+	return nil, 0
+}
+
+// distance bounds that to a cubic spline whose knots are among the joints, unless it passes
+// the limit. On each cell the difference is a cubic, which is within its sag of its chord.
+func (p *profile) distance(g interval.Func, limit float64) (miss float64) {
+	var a joint
+	for i, own := range p.joints {
+		b := jointOf(g, own.x)
+		b.value, b.curve = b.value.Sub(own.value), b.curve.Sub(own.curve)
+		if i > 0 {
+			miss = max(miss, interval.AddUp(max(a.value.Mag(), b.value.Mag()), sag(interval.SubUp(b.x, a.x), a, b)))
+		}
+		if a = b; miss > limit {
+			break
+		}
+	}
+	return miss
+}

@@ -1,0 +1,185 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// node is a function of some inputs: own + rest + the products. Of those inputs, own and
+// each left read the first only, and rest and each right read the others.
+type node struct {
+	own      *form
+	rest     *node // may be nil
+	products []product
+
+	weight float64           // about how much of an error here reaches the output
+	span   interval.Interval // encloses it on the box, if it is the right of a product
+}
+
+type product struct {
+	left  *form
+	right *node
+}
+
+// form is a function of one input: a constant plus multiples of factors.
+type form struct {
+	axis     int
+	constant float64
+	parts    []part
+
+	weight float64           // as in a node
+	span   interval.Interval // encloses it on the box, if it is the left of a product
+}
+
+type part struct {
+	factor      *factor
+	coefficient float64
+}
+
+// forms yields all under a node, in the order in which they are wired.
+func (n *node) forms(yield func(*form) bool) { n.walk(yield) }
+
+func (n *node) walk(yield func(*form) bool) bool {
+	stops := func(p product) bool { return !p.right.walk(yield) || !yield(p.left) }
+	return yield(n.own) && !slices.ContainsFunc(n.products, stops) && (n.rest == nil || n.rest.walk(yield))
+}
+
+func (n *node) countProducts() int {
+	count := len(n.products)
+	if n.rest != nil {
+		count += n.rest.countProducts()
+	}
+	for _, p := range n.products {
+		count += p.right.countProducts()
+	}
+	return count
+}
+
+// output is a node for one of the table's outputs.
+type output struct {
+	*node
+	axes   []int     // the inputs in the node's order
+	values []float64 // the table's, in that order
+
+	residual float64 // bounds the distance from the node to the interpolant
+	left     float64 // what remains of the tolerance
+}
+
+// separate returns the node with the fewest products that comes within about the tolerance
+// of the values. With three inputs it matters which one is split off first.
+func (f fitter) separate(ctx context.Context, values []float64, tolerance float64) (*output, error) {
+	var best *output
+	axes, turns := []int{0, 1, 2}[:len(f.Axes)], 1
+	if len(axes) == 3 {
+		turns = 3
+	}
+	for range turns {
+		s := separator{fitter: f, left: MaxProducts}
+		if best != nil {
+			s.left = best.countProducts() - 1
+		}
+		if n := s.node(ctx, values, axes, 1, tolerance); n != nil && s.left >= 0 {
+			best = &output{node: n, axes: axes, values: values}
+		}
+		if turns > 1 {
+			values = matrix{values, len(values) / len(f.Axes[axes[0]])}.transposed().values
+			axes = []int{axes[1], axes[2], axes[0]}
+		}
+	}
+	if best == nil {
+		most := MaxProducts
+		if len(axes) == 2 {
+			most = min(most, MaxWork/len(values))
+		}
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w, and would need over %d products: raise eps above its noise, or thin it out", ErrTooDetailed, most))
+	}
+	return best, nil
+}
+
+// separator makes nodes until it has no products left.
+type separator struct {
+	fitter
+	left int
+}
+
+// node returns nil if it runs out of products. The tolerance holds for the values times the weight.
+func (s *separator) node(ctx context.Context, values []float64, axes []int, weight, tolerance float64) *node {
+	if len(axes) == 1 {
+		return &node{own: newForm(axes[0], values, weight, tolerance), weight: weight}
+	}
+	whole := matrix{values, len(values) / len(s.Axes[axes[0]])}
+	centred, half := whole.clone(), tolerance/2
+	rest, own := centred.centreColumns(), centred.centreRows()
+	terms, ok := centred.deflate(ctx, half/weight, min(s.left, MaxWork/len(values)))
+	if !ok {
+		return nil
+	}
+	// The means save a product or two, unless the table is a sum of products as it stands.
+	if plain, ok := whole.clone().deflate(ctx, half/weight, len(terms)); ok {
+		terms, rest = plain, nil
+		clear(own)
+	}
+	s.left -= len(terms)
+	// Heuristic: the parts' errors seldom peak at one point.
+	each := half / math.Sqrt(float64(len(terms)+2))
+	n := &node{own: newForm(axes[0], own, weight, each), weight: weight}
+	if rest != nil {
+		if n.rest = s.node(ctx, rest, axes[1:], weight, each); n.rest == nil {
+			return nil
+		}
+	}
+	for _, t := range terms {
+		right := s.node(ctx, t.right, axes[1:], weight, each)
+		if right == nil {
+			return nil
+		}
+		n.products = append(n.products, product{newForm(axes[0], t.left, weight*largest(t.right), each), right})
+	}
+	return n
+}
+
+// newForm returns a constant if that will do, and otherwise a factor of its own.
+func newForm(axis int, values []float64, weight, tolerance float64) *form {
+	span := interval.Interval{Lo: slices.Min(values), Hi: slices.Max(values)}
+	if span.Width()*weight <= tolerance {
+		return &form{axis: axis, constant: span.Mid(), weight: weight}
+	}
+	return &form{axis: axis, parts: []part{{&factor{axis: axis, values: values}, 1}}, weight: weight}
+}
+
+// share rewrites the forms of one axis, each with a factor of its own, as combinations of
+// fewer factors, if there are enough fewer to pay for carrying them.
+func share(ctx context.Context, forms []*form, tolerance float64) {
+	if len(forms) < 2 {
+		return
+	}
+	m := matrix{columns: len(forms[0].parts[0].factor.values)}
+	for _, f := range forms {
+		for _, v := range f.parts[0].factor.values {
+			m.values = append(m.values, v*f.weight)
+		}
+	}
+	means := m.centreRows()
+	most := min(len(forms)*2/3, MaxWork/len(m.values))
+	terms, ok := m.deflate(ctx, tolerance/math.Sqrt(float64(len(forms))), most)
+	if !ok {
+		return
+	}
+	for i, f := range forms {
+		f.constant, f.parts = means[i]/f.weight, nil
+	}
+	for _, t := range terms {
+		common, size := &factor{axis: forms[0].axis, values: t.right}, largest(t.right)
+		normalise(common.values)
+		for i, f := range forms {
+			if multiple := t.left[i] * size; math.Abs(multiple) > tolerance/float64(len(forms)*len(terms)) {
+				f.parts = append(f.parts, part{common, multiple / f.weight})
+			}
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package table
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// The limits of a [Grid].
+const (
+	MaxInputs  = 3
+	MaxOutputs = 256
+	MaxValues  = 2_000_000 // over all outputs
+
+	// MaxMagnitude limits every number, and its reciprocal the steps along an axis.
+	MaxMagnitude = 1e60
+)
+
+// Grid is a lookup table with a value at every combination of its axes' points.
+// Its numbers mean exactly the float64 values that it holds.
+type Grid struct {
+	Variables []string    // the name of each input
+	Axes      [][]float64 // the points of each input, ascending
+	Values    [][]float64 // of each output, the last input varying fastest
+
+	// Columns holds the name of each output, if a header gave them. Chosen says that they were
+	// asked for by those names.
+	Columns []string
+	Chosen  bool
+}
+
+// Validate reports the first way in which the grid is malformed or over a limit.
+func (g *Grid) Validate() error {
+	if len(g.Axes) < 1 || len(g.Axes) > MaxInputs || len(g.Variables) != len(g.Axes) {
+		return fmt.Errorf("table: a grid must have 1 to %d axes, and a name for each", MaxInputs)
+	}
+	if len(g.Values) < 1 || len(g.Values) > MaxOutputs {
+		return fmt.Errorf("table: a grid must have 1 to %d outputs", MaxOutputs)
+	}
+	points := 1
+	for a, axis := range g.Axes {
+		if err := validateAxis(axis); err != nil {
+			return fmt.Errorf("table: the input %s %w", quote(g.Variables[a]), err)
+		}
+		if points *= len(axis); points*len(g.Values) > MaxValues {
+			return errTooLarge
+		}
+	}
+	for _, values := range g.Values {
+		if len(values) != points || slices.ContainsFunc(values, isWild) {
+			return fmt.Errorf("table: each output must have %d values, of size at most %g", points, MaxMagnitude)
+		}
+	}
+	return nil
+}
+
+var errTooLarge = fmt.Errorf("table: the grid has more than %d values: thin it out, or split it", MaxValues)
+
+func isWild(v float64) bool { return !(math.Abs(v) <= MaxMagnitude) }
+
+func validateAxis(axis []float64) error {
+	if len(axis) < 2 {
+		return errors.New("has fewer than two points: add some, or name the other inputs with --inputs")
+	}
+	if slices.ContainsFunc(axis, isWild) {
+		return fmt.Errorf("must have points of size at most %g", MaxMagnitude)
+	}
+	for i, x := range axis[1:] {
+		if x-axis[i] < 1/MaxMagnitude {
+			return fmt.Errorf("goes from %v to %v, and must rise by at least %g: rescale it", axis[i], x, 1/MaxMagnitude)
+		}
+	}
+	return nil
+}
+
+// Box returns the span of the axes.
+func (g *Grid) Box() formula.Box {
+	box := make(formula.Box, len(g.Axes))
+	for a, axis := range g.Axes {
+		box[a] = interval.Interval{Lo: axis[0], Hi: axis[len(axis)-1]}
+	}
+	return box
+}
+
+// Digest returns the SHA-256 of the grid's numbers, in hexadecimal. It does not depend on
+// names, nor on how a file ordered or spelled the numbers. docs/fit.md defines it.
+func (g *Grid) Digest() string {
+	var data []byte
+	for _, lists := range [][][]float64{g.Axes, g.Values} {
+		data = binary.LittleEndian.AppendUint64(data, uint64(len(lists)))
+		for _, list := range lists {
+			data = binary.LittleEndian.AppendUint64(data, uint64(len(list)))
+			for _, v := range list {
+				data = binary.LittleEndian.AppendUint64(data, math.Float64bits(v+0)) // not -0
+			}
+		}
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

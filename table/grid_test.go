@@ -1,0 +1,148 @@
+package table_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/table"
+)
+
+const longGrid = "a,b,v\n0,10,1\n0,20,2\n0,40,3\n1.5,10,4\n1.5,20,5\n1.5,40,6\n"
+
+// sameGrids are ways to write longGrid, with the names that they give its inputs.
+var sameGrids = []struct {
+	name, text, variables string
+	options               table.GridOptions
+}{
+	{"plain", longGrid, "a b", table.GridOptions{}},
+	{"shuffled, no header", "1.5,40,6\n-0,20,2\n1.5,10,4\n0,10,1e0\n15e-1,20,5\n0,40,3.0\n", "x y", table.GridOptions{}},
+	{"title, units and commas", "Map\n\na;b;v\nm;s;kg\n0;10;1\n0;20;2\n0;40;3\n1,5;10;4\n1,5;20;5\n1,5;40;6\n", "a b", table.GridOptions{}},
+	{"numpy", "# a b v\n0 10 1\n0 20 2\n0 40 3\n1.5 10 4\n1.5 20 5\n1.5 40 6\n", "a b", table.GridOptions{}},
+	{"pandas, with remarks", ",a,b,v,note\n0,0,10,1,ok\n1,0,20,2,\n2,0,40,3,\n3,1.5,10,4,\n4,1.5,20,5,new\n5,1.5,40,6,\n", "a b", table.GridOptions{}},
+	{"output first", "v,a,b\n1,0,10\n2,0,20\n3,0,40\n4,1.5,10\n5,1.5,20\n6,1.5,40\n", "a b", table.GridOptions{Values: []string{"V"}}},
+	{"another output", "a,b,w,v\n0,10,9,1\n0,20,8,2\n0,40,7,3\n1.5,10,6,4\n1.5,20,5,5\n1.5,40,4,6\n", "a b", table.GridOptions{Values: []string{"v"}}},
+	{"inputs reordered", "b,a,v\n10,0,1\n20,0,2\n40,0,3\n10,1.5,4\n20,1.5,5\n40,1.5,6\n", "a b", table.GridOptions{Inputs: []string{"a", "b"}}},
+	{"matrix", ",10,20,40\n0,1,2,3\n1.5,4,5,6\n", "x y", table.GridOptions{}},
+	{"matrix, named, unsorted", "Map\na \\ b,40,10,20\n1.5,6,4,5\n0,3,1,2\n", "a b", table.GridOptions{}},
+	{"matrix, indented", ",,10,20,40\n,0,1,2,3\n,1.5,4,5,6\n", "x y", table.GridOptions{}},
+	{"matrix, corner 0", "0,10,20,40\n0,1,2,3\n1.5,4,5,6\n", "x y", table.GridOptions{Layout: table.Matrix}},
+	{"matrix, no corner", "10 20 40\n0 1 2 3\n1.5 4 5 6\n", "x y", table.GridOptions{Layout: table.Matrix}},
+}
+
+func TestSpellingsOfOneGrid(t *testing.T) {
+	// This is the SHA-256 of the bytes that docs/fit.md describes, by Python's struct and hashlib.
+	const digest = "92ccf28e5ffb67231de15086273b3d1a9d39bf9e79e96c1727730ee775264ab1"
+	for _, c := range sameGrids {
+		path := filepath.Join(t.TempDir(), "table.csv")
+		if err := os.WriteFile(path, []byte(c.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		l, err := table.Load(t.Context(), path, c.options, table.Cubic)
+		if err != nil {
+			t.Errorf("%s: %v", c.name, err)
+			continue
+		}
+		if !reflect.DeepEqual(l.Axes, [][]float64{{0, 1.5}, {10, 20, 40}}) || !reflect.DeepEqual(l.Values, [][]float64{{1, 2, 3, 4, 5, 6}}) ||
+			strings.Join(l.Variables, " ") != c.variables || l.Digest() != digest {
+			t.Errorf("%s: got %+v with digest %s", c.name, l.Grid, l.Digest())
+		}
+		if found, err := table.Find(t.Context(), path, *l.Source(), l.Variables); err != nil || found.Digest() != digest || found.Rule != table.Cubic {
+			t.Errorf("%s: the claim's source leads to %+v, %v", c.name, found, err)
+		}
+	}
+}
+
+var faultyGrids = []struct {
+	text, want string
+	options    table.GridOptions
+}{
+	{text: "", want: "no row near the start has two numbers"},
+	{text: longGrid + "0,20,2\n", want: "rows 3 and 8 are duplicates, both for a=0, b=20"},
+	{text: strings.Replace(longGrid, "1.5,20,5\n", "", 1), want: "missing 1 of its 6 points, the first at a=1.5, b=20"},
+	{text: strings.Replace(longGrid, "1.5,20", "1.6,20", 1), want: "correct row 6, column 1, where alone a is 1.6"},
+	{text: strings.Replace(longGrid, "20,5", "20,", 1), want: "row 6, column 3: the cell is empty"},
+	{text: strings.Replace(longGrid, "0,10,1", ",10,1", 1), want: "row 2, column 1: the cell is empty"},
+	{text: strings.Replace(longGrid, "20,5", "20,1e61", 1), want: "row 6, column 3: the value is 1e+61"},
+	{text: "x,v\n0,\n1,2\n2,3\n", want: "row 2, column 2: the cell is empty"},
+	{text: "0,oops\n1,2\n2,3\n", want: "row 1, column 2"},
+	{text: "0,0,\n0,1,2\n1,0,3\n1,1,4\n", want: "row 1, column 3: the cell is empty"},
+	{text: ",0,1\n0,1,2\n1,0,3\n1,1,4\n", want: "rows 3 and 4 of the matrix are duplicates"},
+	{text: ",1,1\n0,1,2\n1,0,3\n", want: "columns 2 and 3 of the matrix are duplicates"},
+	{text: ",1,2\n0,1,2\n1,,3\n", want: "row 3, column 2: the cell is empty"},
+	{text: ",1,2\n0,1,2\n1,2,3,4\n", want: "row 3, column 4"},
+	{text: "0,10,20\n1,1,2\n2,4,5\n", want: "give --layout matrix"},
+	{text: "a,b,v\n0,1,2\n1,1,3\n", want: `"b" has fewer than two points`},
+	{text: "x,v\n0,1\n1e-70,2\n", want: "must rise by at least"},
+	{text: "a,b,c,d,v\n1,2,3,4,5\n", want: "4 columns would be inputs"},
+	{"a,b,v\n0,1,2\n1,2,3\n2,3,5\n", "missing 6 of its 9 points", table.GridOptions{Values: []string{"v"}}},
+	{longGrid, `no column is named "w"`, table.GridOptions{Values: []string{"w"}}},
+	{longGrid, "named twice", table.GridOptions{Values: []string{"v", "v"}}},
+	{longGrid, "0 inputs", table.GridOptions{Values: []string{"a", "b", "v"}}},
+	{"0,1\n1,2\n", "no header", table.GridOptions{Values: []string{"v"}}},
+	{longGrid, "no columns to name", table.GridOptions{Values: []string{"v"}, Layout: table.Matrix}},
+}
+
+func TestFaultsOfGridsAreNamed(t *testing.T) {
+	for _, c := range faultyGrids {
+		if _, err := table.ReadGrid(t.Context(), strings.NewReader(c.text), c.options); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got %v, want %q", c.text, err, c.want)
+		}
+	}
+}
+
+func TestGridLimitAndCancellation(t *testing.T) {
+	var text strings.Builder
+	for column := range 2000 {
+		fmt.Fprintf(&text, ",%d", column)
+	}
+	text.WriteString(strings.Repeat("\n0"+strings.Repeat(",0", 2000), 1001))
+	if _, err := table.ReadGrid(t.Context(), strings.NewReader(text.String()), table.GridOptions{}); err == nil || !strings.Contains(err.Error(), "more than 2000000 values") {
+		t.Errorf("got %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := table.ReadGrid(ctx, strings.NewReader(longGrid), table.GridOptions{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Whatever is read must come out the same when it is written as a plain long table and read again.
+func FuzzReadGrid(f *testing.F) {
+	for _, c := range sameGrids {
+		f.Add(c.text, strings.Join(c.options.Values, ","), c.options.Layout == table.Matrix)
+	}
+	for _, c := range faultyGrids {
+		f.Add(c.text, strings.Join(c.options.Values, ","), false)
+	}
+	f.Fuzz(func(t *testing.T, text, value string, matrix bool) {
+		options := table.GridOptions{Values: slices.DeleteFunc([]string{value}, func(name string) bool { return name == "" })}
+		if matrix {
+			options.Layout = table.Matrix
+		}
+		g, err := table.ReadGrid(t.Context(), strings.NewReader(text), options)
+		if err != nil {
+			if strings.Contains(err.Error(), "\n") {
+				t.Fatalf("the error has several lines: %v", err)
+			}
+			return
+		}
+		var plain strings.Builder
+		for i, v := range g.Values[0] {
+			row := fmt.Sprintf("%.17e\n", v)
+			for _, axis := range slices.Backward(g.Axes) {
+				row, i = fmt.Sprintf("%.17e,%s", axis[i%len(axis)], row), i/len(axis)
+			}
+			plain.WriteString(row)
+		}
+		if again, err := table.ReadGrid(t.Context(), strings.NewReader(plain.String()), table.GridOptions{}); err != nil || again.Digest() != g.Digest() {
+			t.Fatalf("read %+v, and then %+v, %v", g, again, err)
+		}
+	})
+}

@@ -1,0 +1,208 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Interpolation is a rule for reading a grid between its points.
+type Interpolation string
+
+const (
+	// Linear is multilinear: linear in each input, on each cell.
+	Linear Interpolation = "linear"
+	// Cubic is the tensor product of not-a-knot cubic splines. Along an axis of two points
+	// it is their line, and of three their parabola.
+	Cubic Interpolation = "cubic"
+)
+
+// Interpolant is the function that a rule makes of values on a grid. It is one polynomial
+// on each cell, and those of the outermost cells go on past the grid's span. It implements
+// claim.Target, and is safe for concurrent use.
+type Interpolant struct {
+	axes  [][]float64
+	terms int // of a cell's polynomial in one input: 2 or 4
+
+	// data[j][set] holds output j at every point of the grid, differentiated twice in each
+	// input whose bit is in the set. A linear rule has the empty set only.
+	data [][][]interval.Interval
+}
+
+// Interpolate returns the interpolant of real values that are given by enclosures, laid
+// out as in a valid [Grid]. It keeps the slices.
+func Interpolate(rule Interpolation, axes [][]float64, outputs ...[]interval.Interval) (*Interpolant, error) {
+	if rule != Linear && rule != Cubic {
+		return nil, fmt.Errorf("table: there is no interpolation %s: use %s or %s", quote(string(rule)), Linear, Cubic)
+	}
+	f := &Interpolant{axes: axes, terms: 2}
+	for _, values := range outputs {
+		f.data = append(f.data, [][]interval.Interval{values})
+	}
+	if rule == Linear {
+		return f, nil
+	}
+	f.terms = 4
+	for a, axis := range axes {
+		spline, stride := newNotAKnot(axis), 1
+		for _, later := range axes[a+1:] {
+			stride *= len(later)
+		}
+		for j, sets := range f.data {
+			for _, values := range sets {
+				second := slices.Clone(values)
+				eachLine(second, stride, make([]interval.Interval, len(axis)), spline.differentiate)
+				if slices.ContainsFunc(second, func(v interval.Interval) bool { return !v.IsFinite() }) {
+					return nil, errors.New("table: the spline's derivatives overflow: rescale the table, or interpolate linearly")
+				}
+				f.data[j] = append(f.data[j], second)
+			}
+		}
+	}
+	return f, nil
+}
+
+// eachLine lets change replace every line of a tensor along one axis, in a buffer of
+// that length.
+func eachLine(tensor []interval.Interval, stride int, line []interval.Interval, change func([]interval.Interval)) {
+	for block := 0; block < len(tensor); block += len(line) * stride {
+		for first := block; first < block+stride; first++ {
+			for i := range line {
+				line[i] = tensor[first+i*stride]
+			}
+			change(line)
+			for i, v := range line {
+				tensor[first+i*stride] = v
+			}
+		}
+	}
+}
+
+// Inputs returns the number of axes.
+func (f *Interpolant) Inputs() int { return len(f.axes) }
+
+// Outputs returns the number of values at each point.
+func (f *Interpolant) Outputs() int { return len(f.data) }
+
+// Eval sets out to the outputs at x.
+func (f *Interpolant) Eval(x, out []float64) error {
+	box, enclosed := make(formula.Box, len(x)), make([]interval.Interval, len(out))
+	for a, v := range x {
+		box[a] = interval.Point(v)
+	}
+	err := f.Enclose(box, enclosed)
+	for j, v := range enclosed {
+		out[j] = v.Mid()
+	}
+	return err
+}
+
+// Enclose sets out to intervals that hold the outputs on all of a finite box, in a time
+// that grows with the cells that the box meets.
+//
+// On its part of each cell, a polynomial is a weighted mean of its Bernstein coefficients.
+// For a linear rule those are the values at the corners, so the range is sharp.
+func (f *Interpolant) Enclose(box formula.Box, out []interval.Interval) error {
+	if len(box) != f.Inputs() || len(out) != f.Outputs() || !isFinite(box) {
+		return fmt.Errorf("table: the interpolant takes %d finite inputs and gives %d outputs", f.Inputs(), f.Outputs())
+	}
+	p := f.newPatch()
+	for j := range out {
+		first := true
+		for cell := range f.cells(box).all {
+			p.load(j, cell)
+			for a, side := range box {
+				part := f.part(a, cell[a], side)
+				width := interval.Point(part.Hi).Shift(-part.Lo)
+				p.expand(a, part.Lo)
+				p.along(a, func(c []interval.Interval) { toBernstein(c, width) })
+			}
+			if first {
+				out[j], first = p.coefficients[0], false
+			}
+			for _, c := range p.coefficients {
+				out[j] = out[j].Hull(c)
+			}
+		}
+	}
+	return nil
+}
+
+func isFinite(box formula.Box) bool {
+	return !slices.ContainsFunc(box, func(side interval.Interval) bool { return !side.IsFinite() })
+}
+
+// SeriesCells is the most cells over which [Interpolant.Series] says anything.
+const SeriesCells = 1 << 12
+
+// Series returns the series of the outputs, given one for each input.
+//
+// It encloses the partial derivatives over the inputs' values, cell by cell, and applies
+// the chain rule. Where cells meet, a linear rule is Lipschitz and a cubic one has a
+// Lipschitz second derivative, so the series then ends at the degree of the rule.
+func (f *Interpolant) Series(inputs []interval.Series) []interval.Series {
+	box, steps, order := make(formula.Box, len(inputs)), make([]interval.Series, len(inputs)), inputs[0].Order()
+	for a, s := range inputs {
+		box[a], order = s[0], min(order, s.Order())
+		steps[a] = slices.Clone(s)
+		steps[a][0] = interval.Interval{}
+	}
+	out, cells := make([]interval.Series, f.Outputs()), f.cells(box)
+	for j := range out {
+		known := 0
+		out[j] = make(interval.Series, order+1)
+		if isFinite(box) && cells.count() <= SeriesCells {
+			if known = copy(out[j], f.horner(f.derivatives(j, box), steps)); cells.count() > 1 {
+				known = min(known, f.terms)
+			}
+		}
+		for k := known; k <= order; k++ {
+			out[j][k] = interval.Entire()
+		}
+	}
+	return out
+}
+
+// derivatives encloses an output's Taylor coefficients about every point of a box.
+func (f *Interpolant) derivatives(output int, box formula.Box) (all []interval.Interval) {
+	p := f.newPatch()
+	for cell := range f.cells(box).all {
+		p.load(output, cell)
+		// Large terms cancel on the way to the middle, while all the intervals are narrow.
+		for a, side := range box {
+			p.expand(a, f.part(a, cell[a], side).Mid())
+		}
+		for a, side := range box {
+			if part := f.part(a, cell[a], side); !part.IsPoint() {
+				p.along(a, func(c []interval.Interval) { shift(c, part.Shift(-part.Mid())) })
+			}
+		}
+		if all == nil {
+			all = slices.Clone(p.coefficients)
+		}
+		for i, c := range p.coefficients {
+			all[i] = all[i].Hull(c)
+		}
+	}
+	return all
+}
+
+// horner puts one series in for each variable of a polynomial with a cube of coefficients.
+func (f *Interpolant) horner(coefficients []interval.Interval, variables []interval.Series) interval.Series {
+	size := len(coefficients) / f.terms
+	var sum interval.Series
+	for k := f.terms - 1; k >= 0; k-- {
+		term := interval.Constant(coefficients[k*size], variables[0].Order())
+		if len(variables) > 1 {
+			term = f.horner(coefficients[k*size:][:size], variables[1:])
+		}
+		if sum != nil {
+			term = term.Add(sum.Mul(variables[0]))
+		}
+		sum = term
+	}
+	return sum
+}
