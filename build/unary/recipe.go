@@ -29,7 +29,7 @@ func (s *search) tryTables(views []*view) error {
 	bound := s.bestCost()
 	near := func(cost float64) bool { return cost <= math.FMA(bound, 1.1, s.Goal.Cost(6, 2)) }
 	for _, v := range views {
-		for _, degree := range s.degrees(v) {
+		for _, degree := range s.degrees(v, bound) {
 			for _, r := range s.recipes(v, degree, bound) {
 				if d, ok := s.draft(r, bound); ok {
 					drafts, bound = append(drafts, d), min(bound, s.cost(d.plan))
@@ -58,10 +58,14 @@ func (s *search) tryTables(views []*view) error {
 }
 
 // degrees returns those that the depth allows, the likeliest first, since it bounds the rest.
-func (s *search) degrees(v *view) []int {
+func (s *search) degrees(v *view, bound float64) []int {
 	degrees := []int{2, 1, 3, 4}
 	if v.bulge() > 1e5*s.Tolerance {
 		degrees = []int{3, 4, 2, 1}
+	}
+	// If rounding has ruined every table so far, the high degrees are not worth tuning again.
+	if math.IsInf(bound, 0) && s.leastTotal > 2*s.Tolerance && !math.IsInf(s.leastTotal, 0) {
+		degrees = []int{2, 1}
 	}
 	goal, ok := v.goal(s.Goal)
 	return slices.DeleteFunc(degrees, func(degree int) bool { return !ok || goal.MaxDepth > 0 && min(degree, 3) > goal.MaxDepth })
