@@ -116,7 +116,7 @@ func (c *chooser) options(n *graph.Node) []choice {
 	for _, quantity := range cuts(n) {
 		if pieces := c.graph.Pieces(n, quantity); pieces > 0 {
 			options = append(options, choice{method: byLine, quantity: quantity, cost: float64(hingeCost*pieces) + c.cost(quantity)})
-		} else if (!n.Straight || c.shallow) && n.Degree != 2 {
+		} else if (!n.Straight || c.shallow) && n.Degree != 2 && n.Op != formula.OpWeierstrass {
 			_, variable, fixed := c.estimates.table(n, quantity)
 			options = append(options, choice{method: byTable, quantity: quantity, cost: math.FMA(c.tableBias, variable+fixed, c.cost(quantity))})
 		}

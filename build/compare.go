@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/unary"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -67,10 +68,25 @@ func (c *contest) try(s strategy) {
 	p, err := c.lower(s)
 	if err != nil {
 		c.enter(block.Proved{}, err)
+	} else if !c.worthBuilding(p) {
+		c.enter(block.Proved{}, &unary.UnreachableError{Limited: true})
 	} else if !slices.Contains(c.seen, p.choices) {
 		c.seen, c.exact = append(c.seen, p.choices), c.exact && p.isExact()
 		c.enter(c.fit(p, c.limits))
 	}
+}
+
+// worthBuilding reports false for a plan with a table that is far beyond what can be
+// designed, or beyond the whole of the best network. Either takes long to find out.
+func (c *contest) worthBuilding(p *plan) bool {
+	most := 16.0 * unary.MaxKnots
+	if c.best.Network != nil {
+		most = float64(16 * c.best.Network.Measures().Nonzeros)
+	}
+	return !slices.ContainsFunc(p.steps, func(s *step) bool {
+		t, ok := s.op.(*table)
+		return ok && t.estimate > max(most, 1000)
+	})
 }
 
 // tryOneLayer enters the very network that a depth of 2 would give, where it has a chance
@@ -119,7 +135,9 @@ func (c *contest) mightLoseTo(flat *plan) bool {
 		}
 	}
 	if c.best.Network == nil {
-		return hinges < 10_000 && !c.hopeless()
+		// The sum of one layer rounds once for each hinge.
+		size := flat.outputs[0].bounds.Rad()
+		return hinges < 10_000 && hinges*resolution(c.problem.Type, size) < 8*c.problem.Eps && !c.hopeless()
 	}
 	m := c.best.Network.Measures()
 	if c.request.Minimize == Relus {

@@ -105,7 +105,8 @@ func TestRandomFormulas(t *testing.T) {
 			result, err := f.Build(t.Context(), dtype, eps)
 			_, limited := errors.AsType[*build.LimitError](err)
 			_, unreachable := errors.AsType[*block.UnreachableError](err)
-			if limited || unreachable && dtype == network.Float32 {
+			// A cube root turns a rounding of 1e-16 near 0 into an error of 5e-6.
+			if limited || unreachable && (dtype == network.Float32 || strings.Contains(fmt.Sprint(f.Targets), "cbrt")) {
 				t.Skip(err)
 			}
 			if err != nil {

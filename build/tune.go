@@ -43,7 +43,7 @@ func (c *compiler) tune(p *plan, l layout) (block.Proved, error) {
 		tolerance *= min(max(1-cut, 0.25), 0.96)
 	}
 	// A looser construction is smaller and rounds less, so it may have the better total.
-	for round := 0; round < 4 && !p.isExact() && t.least > limit; round++ {
+	for round := 0; round < 4 && !p.isExact() && proved.Ideal < proved.Total()/8; round++ {
 		before := t.least
 		if tolerance = t.least / 4; math.IsInf(before, 0) {
 			break
