@@ -66,11 +66,12 @@ func (c *contest) try(s strategy) {
 		return
 	}
 	p, err := c.lower(s)
-	if err != nil {
+	switch {
+	case err != nil:
 		c.enter(block.Proved{}, err)
-	} else if !c.worthBuilding(p) {
+	case !c.worthBuilding(p):
 		c.enter(block.Proved{}, &unary.UnreachableError{Limited: true})
-	} else if !slices.Contains(c.seen, p.choices) {
+	case !slices.Contains(c.seen, p.choices):
 		c.seen, c.exact = append(c.seen, p.choices), c.exact && p.isExact()
 		c.enter(c.fit(p, c.limits))
 	}
