@@ -38,6 +38,7 @@ type examiner struct {
 	*reducer
 	problem  *Problem
 	expander *expander
+	grain    float64   // about the slack that no cell is free of
 	best     witness   // raised by each cell
 	pull     []float64 // by node id, for choosing cuts
 }
@@ -64,7 +65,7 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 			worst, target = miss, c.targets[j]
 		}
 		// Rounding in the prover itself does not shrink with the cell.
-		floor := miss.noise + reduced.slack[j]
+		floor := miss.noise + min(reduced.slack[j], e.grain)
 		bound, futile = max(bound, span.Mag()), futile && span.Mag() <= e.best.error+float64(3*floor) && span.IsFinite()
 	}
 	c.graph, c.bound = reduced, min(bound, parent.bound)
@@ -72,6 +73,10 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 		c.cut.axis = -1
 	} else if c.cut.axis >= 0 {
 		c.cut = e.choose(c, worst, target)
+	}
+	// Smaller cells inherit the slack with the graph. From an earlier one they may lose less.
+	if slices.Max(reduced.slack) > e.tolerance {
+		c.graph = parent.graph
 	}
 	c.cost = cells(e.work)
 	return c

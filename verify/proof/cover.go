@@ -15,7 +15,7 @@ import (
 )
 
 // workPerCell is the work, in operations on coefficients, that counts as one cell.
-const workPerCell = 1 << 10
+const workPerCell = 1 << 8
 
 // cells returns what one cell costs if it took so much work.
 func cells(work int64) int64 { return 1 + work/workPerCell }

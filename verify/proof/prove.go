@@ -15,7 +15,7 @@ import (
 )
 
 // DefaultBudget is some ten seconds of one core.
-const DefaultBudget = 400_000
+const DefaultBudget = 1_500_000
 
 // tightness is the factor to which the enclosure of the error is narrowed.
 const tightness = 1.0099
@@ -74,16 +74,19 @@ func Prove(ctx context.Context, p Problem) (Result, error) {
 	if err != nil {
 		return Result{Error: interval.Interval{Hi: math.Inf(1)}, Rounding: math.Inf(1)}, nil
 	}
-	stage := progress.Start(ctx, "proving the bound", 0)
+	progress.Start(ctx, "bounding the rounding", 0)
 	b, limit := newBasis(len(p.Box)), p.Budget/4*workPerCell
-	s, rounding := newSearch(ctx, &p, c, b, limit), newCover(ctx, c, b, p.Box, limit)
-	s.stage = stage
-	left := func() int64 { return p.Budget - s.spent - rounding.spent }
-
+	rounding := newCover(ctx, c, b, p.Box, limit)
 	// The first few cuts lower the bound on rounding a good deal.
-	if err := rounding.refine(ctx, min(p.Bound/256, cmp.Or(p.Rounding, p.Bound)), min(64*rounding.spent, left()/16)); err != nil {
+	if err := rounding.refine(ctx, min(p.Bound/256, cmp.Or(p.Rounding, p.Bound)), min(64*rounding.spent, p.Budget/16)); err != nil {
 		return Result{}, err
 	}
+	return p.decide(ctx, newSearch(ctx, &p, c, b, limit, rounding.bound()), rounding)
+}
+
+// decide shares the budget between the two parts of the bound.
+func (p *Problem) decide(ctx context.Context, s *search, rounding *cover) (Result, error) {
+	left := func() int64 { return p.Budget - s.spent - rounding.spent }
 	aim := cmp.Or(p.Rounding, (p.Bound-s.best.error)/2)
 	if err := rounding.refine(ctx, max(aim, 0)+p.Bound/256, left()/3); err != nil {
 		return Result{}, err

@@ -44,7 +44,7 @@ func TestMutationsAgainstRationalArithmetic(t *testing.T) {
 	for i := range 90 {
 		r := builds[i%len(builds)]
 		p := problemOf(r)
-		p.Network, p.Budget = mutate(r.Network, random), 1<<(4+random.IntN(9))
+		p.Network, p.Budget = mutate(r.Network, random), 1<<(6+random.IntN(9))
 		result := must(Prove(t.Context(), p))
 		if result.Witness != nil && exactError(p.Network, r, result.Witness).Cmp(rational(result.Error.Lo)) < 0 {
 			t.Fatalf("%s: the error at %v is less than %v", r.Claim.Target, result.Witness, result.Error.Lo)
@@ -91,16 +91,16 @@ func TestBuildsAreProvedTightly(t *testing.T) {
 		eps     float64
 		cells   int64
 	}{
-		"square, in a million pieces": {book.Square{}, network.Float64, 1e-12, 500},
-		"multiply, in billions":       {book.Multiply{}, network.Float64, 1e-10, 2000},
-		"polynomial":                  {quintic, network.Float64, 1e-6, 40_000},
-		"polynomial in float32":       {quintic, network.Float32, 1e-2, 40_000},
-		"cosine":                      {book.Cosine{}, network.Float64, 1e-3, 5000},
-		"B-spline":                    {book.BSpline{Degree: 3, Dims: 1}, network.Float64, 1e-6, 20_000},
-		"exp":                         {compiled("exp(x)", "x=-1:1"), network.Float64, 1e-9, 20_000},
-		"exp in float32":              {compiled("exp(x)", "x=-1:1"), network.Float32, 1e-4, 5000},
-		"sqrt":                        {compiled("sqrt(x)", "x=0:1"), network.Float64, 1e-4, 20_000},
-		"a ridge":                     {compiled("sin(x+y)", "x=0:1,y=0:1"), network.Float32, 1e-3, 20_000},
+		"square, in a million pieces": {book.Square{}, network.Float64, 1e-12, 2000},
+		"multiply, in billions":       {book.Multiply{}, network.Float64, 1e-10, 8000},
+		"polynomial":                  {quintic, network.Float64, 1e-6, 160_000},
+		"polynomial in float32":       {quintic, network.Float32, 1e-2, 160_000},
+		"cosine":                      {book.Cosine{}, network.Float64, 1e-3, 20_000},
+		"B-spline":                    {book.BSpline{Degree: 3, Dims: 1}, network.Float64, 1e-6, 80_000},
+		"exp":                         {compiled("exp(x)", "x=-1:1"), network.Float64, 1e-9, 80_000},
+		"exp in float32":              {compiled("exp(x)", "x=-1:1"), network.Float32, 1e-4, 20_000},
+		"sqrt":                        {compiled("sqrt(x)", "x=0:1"), network.Float64, 1e-9, 80_000},
+		"a ridge":                     {compiled("sin(x+y)", "x=0:1,y=0:1"), network.Float32, 1e-3, 80_000},
 	} {
 		p := problemOf(must(c.builder.Build(t.Context(), c.dtype, c.eps)))
 		p.Budget = c.cells
@@ -142,7 +142,7 @@ func TestEnclosuresAloneProve(t *testing.T) {
 
 func TestBudgetIsKeptOnAnyNumberOfCores(t *testing.T) {
 	p := problemOf(must(book.Product{Factors: 5}.Build(t.Context(), network.Float32, 1e-3)))
-	p.Budget = 5000
+	p.Budget = 20_000
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := must(Prove(t.Context(), p))
 	runtime.GOMAXPROCS(5)

@@ -29,6 +29,10 @@ type reducer struct {
 	// Past the limit of work, spans come from interval arithmetic alone.
 	limit   int64
 	stopped func() error
+
+	// A drift above the tolerance is worth a closer look.
+	tolerance float64
+	slopes    []interval.Interval // by node id
 }
 
 // mostBends limits the kinks of a monotone node that its readers take over.
@@ -40,6 +44,7 @@ type state struct {
 	span     interval.Interval
 	mid, rad float64
 	drift    float64
+	loss     float64 // the part of drift that arose at this node
 
 	model        *model  // encloses a form with several edges
 	square       *square // made when it is first needed
@@ -54,6 +59,7 @@ type state struct {
 func newReducer(ctx context.Context, c *circuit, b *basis, limit int64) *reducer {
 	r := &reducer{basis: b, inputs: c.network.Inputs(), limit: limit, stopped: ctx.Err}
 	r.states, r.parts = make([]state, len(c.reads)), make([]part, len(c.reads))
+	r.slopes = make([]interval.Interval, len(c.reads))
 	return r
 }
 
@@ -91,7 +97,7 @@ func (r *reducer) step(n node, noise float64) bool {
 		r.substitute()
 	}
 	z.form = r.node(n.id)
-	z.form.spacing = n.spacing
+	z.form.spacing, z.loss = n.spacing, r.loss
 	if z.drift = interval.AddUp(z.drift, r.loss); math.IsInf(z.drift, 0) || r.stopped() != nil {
 		return false
 	}
@@ -168,7 +174,7 @@ func (r *reducer) reduce(g *graph, box formula.Box) *graph {
 	}
 	for j, n := range g.outputs() {
 		r.states[n.id].needed = true
-		reduced.slack[j] = interval.AddUp(g.slack[j], r.states[n.id].drift)
+		reduced.slack[j] = interval.AddUp(g.slack[j], r.driftOf(g, n.id))
 	}
 	for _, id := range slices.Backward(r.done) {
 		if z := &r.states[id]; z.needed {
@@ -180,4 +186,39 @@ func (r *reducer) reduce(g *graph, box formula.Box) *graph {
 	}
 	slices.Reverse(reduced.nodes)
 	return reduced
+}
+
+// driftOf bounds how far the reduction has moved an output. Carried forward, losses double at
+// each product, as they forget that its two squares nearly cancel. Derivatives do not.
+func (r *reducer) driftOf(g *graph, output int) float64 {
+	drift := r.states[output].drift
+	if drift <= r.tolerance || r.hurried() {
+		return drift
+	}
+	var total ledger
+	r.differentiate(g, output, func(id int) interval.Interval { return r.states[id].old() }, func(id int, derivative interval.Interval) {
+		total.charge(r.states[id].loss, derivative.Mag())
+	})
+	return min(drift, total.loss)
+}
+
+// differentiate visits the nodes that an output depends on, with enclosures of its derivative
+// in each. Those hold for all disturbances of the nodes that leave them within their spans.
+func (r *reducer) differentiate(g *graph, output int, span func(id int) interval.Interval, visit func(id int, derivative interval.Interval)) {
+	for _, n := range g.nodes {
+		r.slopes[n.id] = interval.Interval{}
+	}
+	r.slopes[output] = interval.Point(1)
+	for _, n := range slices.Backward(g.nodes) {
+		derivative := r.slopes[n.id]
+		if r.work++; derivative.Mag() == 0 {
+			continue
+		}
+		visit(n.id, derivative)
+		for _, e := range n.edges {
+			if r.work += 1 + int64(len(e.kinks)); e.from >= r.inputs {
+				r.slopes[e.from] = r.slopes[e.from].Add(derivative.Mul(e.slopes(span(e.from))))
+			}
+		}
+	}
 }

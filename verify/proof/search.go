@@ -13,7 +13,7 @@ import (
 // The shape of a round. Neither depends on the number of cores, so no result does.
 const (
 	mostTasks = 32
-	mostQuota = 1 << 10 // cells for one task
+	mostQuota = 1 << 12 // cells for one task
 )
 
 // search is a branch and bound on the error in exact arithmetic.
@@ -45,10 +45,14 @@ func (o outcome) bound() float64 {
 	return bound
 }
 
-func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int64) *search {
+func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int64, rounding float64) *search {
+	// The prover's own rounding is like that of a runtime in float64.
+	grain := min(0x1p-49*rounding/p.Network.Type().Roundoff(), p.Bound)
 	expander := newExpander(p.Target, b)
-	s := &search{crew: newCrew(func() *examiner {
-		return &examiner{reducer: newReducer(ctx, c, b, limit), problem: p, expander: expander, pull: make([]float64, len(c.reads))}
+	s := &search{stage: progress.Start(ctx, "proving the bound", 0), crew: newCrew(func() *examiner {
+		r := newReducer(ctx, c, b, limit)
+		r.tolerance = max(p.Bound/0x1p12, grain)
+		return &examiner{reducer: r, problem: p, expander: expander, grain: grain, pull: make([]float64, len(c.reads))}
 	})}
 	first := s.crew[0]
 	s.root = first.examine(cell{graph: &c.graph, bound: math.Inf(1)}, p.Box)

@@ -2,7 +2,6 @@ package proof
 
 import (
 	"math"
-	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -76,32 +75,25 @@ func (s *surveyor) rounding(box formula.Box) float64 {
 		return math.Inf(1)
 	}
 	worst := 0.0
-	byNode, byUnit := make([]interval.Interval, len(s.reads)), make([]interval.Interval, len(s.units))
+	byUnit := make([]interval.Interval, len(s.units))
 	for _, output := range s.lanes[len(s.lanes)-1] {
 		if s.stopped() != nil {
 			return math.Inf(1)
 		}
-		clear(byNode)
 		clear(byUnit)
-		byNode[s.units[output.unit].node], byUnit[output.unit] = interval.Point(1), interval.Point(1)
-		for _, n := range slices.Backward(s.graph.nodes) {
-			derivative := byNode[n.id]
-			if derivative.Mag() == 0 {
-				continue
-			}
-			for _, e := range n.edges {
-				byNode[e.from] = byNode[e.from].Add(derivative.Mul(e.slopes(s.spans[e.from])))
-			}
-			for _, r := range s.reads[n.id] {
+		byUnit[output.unit] = interval.Point(1)
+		span := func(id int) interval.Interval { return s.spans[id] }
+		s.differentiate(&s.graph, s.units[output.unit].node, span, func(id int, derivative interval.Interval) {
+			for _, r := range s.reads[id] {
 				byUnit[r.unit] = byUnit[r.unit].Add(derivative.Scale(r.weight))
 			}
-		}
-		total := 0.0
+		})
+		var total ledger
 		for u, derivative := range byUnit {
-			total = interval.AddUp(total, interval.MulUp(derivative.Mag(), errs[u]))
+			total.charge(errs[u], derivative.Mag())
 		}
-		worst = max(worst, total)
-		s.work += s.size
+		worst = max(worst, total.loss)
+		s.work += int64(len(byUnit))
 	}
 	return worst
 }
