@@ -1,0 +1,149 @@
+package convert
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/pytest"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+const corpus = "../../../shared/corpus/"
+
+func needCorpus(t testing.TB) {
+	if _, err := os.Stat(corpus); err != nil && os.Getenv("CI") == "" {
+		t.Skip("there is no model corpus beside the checkout")
+	}
+}
+
+func TestOnnxruntimeAgreesOnSourceAndResult(t *testing.T) {
+	pytest.Python(t)
+	const sourceRounding = 1e-5
+	rng := rand.New(rand.NewPCG(15, 16))
+	var cases []pytest.Case
+	var bounds []float64
+	for _, c := range []struct {
+		path, box string
+		eps       float64
+	}{
+		{"testdata/legacy_tanh_float64.onnx", "-2:2", 2e-3},
+		{"../../importer/testdata/legacy_gelu_erf.onnx", "-1:1,0:3", 1e-2},
+		{"../../importer/testdata/legacy_relu_batchnorm.onnx", "-3:3", 1e-2},
+	} {
+		source := load(t, c.path)
+		results := []*block.Result{must(Model{Graph: source.Graph, Domain: domain(t, c.box)}.Build(t.Context(), source.Type, c.eps))(t)}
+		if chain, err := (Exact{source}).Build(t.Context(), source.Type, 0); err == nil {
+			results = append(results, chain)
+		}
+		x := slices.Concat(claimtest.Inputs(results[0].Claim, 500, rng)...)
+		for _, result := range results {
+			cases = append(cases, pytest.Case{Name: c.path, Model: must(os.ReadFile(c.path))(t), Inputs: x},
+				pytest.Case{Name: c.path, Model: must(export.Marshal(result.Network, result.Claim))(t), Inputs: x})
+			if bounds = append(bounds, sourceRounding); result.Claim != nil {
+				bounds[len(bounds)-1] += result.Claim.Bound
+			}
+		}
+	}
+	y := pytest.Run(t, cases...)
+	for i, bound := range bounds {
+		if miss := farthest(y[2*i], y[2*i+1]); miss > bound {
+			t.Errorf("%s: onnxruntime finds a distance of %g, over %g", cases[2*i].Name, miss, bound)
+		}
+	}
+}
+
+func farthest(a, b []float64) (distance float64) {
+	for i := range a {
+		distance = max(distance, math.Abs(a[i]-b[i]))
+	}
+	return distance
+}
+
+// checkOnSamples compares a result with its source, whose own rounding is far below any bound here.
+func checkOnSamples(t testing.TB, g *graph.Graph, result *block.Result) {
+	x := slices.Concat(claimtest.Inputs(result.Claim, 200, rand.New(rand.NewPCG(17, 18)))...)
+	if miss := farthest(must(g.Evaluate(x))(t), must(result.Network.Evaluate(x))(t)); miss > result.Claim.Bound {
+		t.Errorf("the error %g exceeds the bound %g", miss, result.Claim.Bound)
+	}
+}
+
+func TestPiecewiseLinearCorpus(t *testing.T) {
+	needCorpus(t)
+	rng, converted := rand.New(rand.NewPCG(19, 20)), 0
+	for _, path := range must(filepath.Glob(corpus + "*/*.*nn[xe]*"))(t) {
+		if filepath.Ext(path) == ".data" || filepath.Base(path) == "mnist_softmax.onnx" {
+			continue
+		}
+		source := load(t, path)
+		if !must(source.Graph.Normal(t.Context()))(t).PiecewiseLinear() {
+			continue
+		}
+		x := make([]float64, 32*source.Graph.Inputs())
+		for i := range x {
+			x[i] = rng.NormFloat64()
+		}
+		n, want := must(Exact{source}.Build(t.Context(), network.Float64, 0))(t).Network, must(source.Graph.Evaluate(x))(t)
+		if miss := farthest(want, must(n.Evaluate(x))(t)); miss > 1e-12*max(1, slices.Max(want), -slices.Min(want)) {
+			t.Errorf("%s: the chain is off by %g", path, miss)
+		}
+		converted++
+	}
+	if converted != 19 {
+		t.Errorf("converted %d models", converted)
+	}
+}
+
+func TestThreeTanhLayersAreSmall(t *testing.T) {
+	needCorpus(t)
+	g := load(t, corpus+"exported/legacy_tanh.onnx").Graph
+	result := must(Model{Graph: g, Domain: domain(t, "-3:3")}.Build(t.Context(), network.Float64, 5e-3))(t)
+	checkOnSamples(t, g, result)
+	if relus, size := result.Network.Measures().Relus, export.Size(result.Network); relus > 3000 || size > 8e6 {
+		t.Errorf("got %d relus in %d bytes", relus, size)
+	}
+}
+
+// BenchmarkCorpus converts the smooth models at a thousandth of their output range.
+func BenchmarkCorpus(b *testing.B) {
+	needCorpus(b)
+	for _, c := range []struct {
+		path, box string
+		eps       float64
+	}{
+		{"exported/legacy_tanh", "-3:3", 1.4e-2},
+		{"exported/legacy_tanh_float64", "-2:2", 2e-3},
+		{"exported/legacy_sigmoid", "0:2,0:2,0.5:1.5", 6.5e-4},
+		{"exported/legacy_gelu_erf", "-1.570796:1.570796,0:3.141593", 3e-3},
+		{"exported/legacy_gelu_tanh", "-2:2", 2e-3},
+		{"exported/legacy_softplus_normalized", "0:2,0:2,0.5:1.5", 6.5e-4},
+		{"exported/dynamo_gelu", "-3.141593:3.141593,-4:4,-2:2", 1e-2},
+		{"exported/dynamo_silu", "-1:1", 9.3e-4},
+		{"exported/dynamo_softplus", "-2:2", 2e-3},
+		{"exported/sklearn_scaler_tanh", "280:400,1e5:1e6", 1.1e-2},
+		{"public/cartpole_tanh", "-0.1:0.1,-0.05:0.05,-0.1:0.1,-0.05:0.05", 2e-3},
+		{"public/attitude_sigmoid", "-0.45:-0.44,-0.55:-0.54,0.65:0.66,-0.75:-0.74,0.85:0.86,-0.65:-0.64", 6.9e-5},
+	} {
+		b.Run(filepath.Base(c.path), func(b *testing.B) {
+			m := Model{Graph: load(b, corpus+c.path+".onnx").Graph, Domain: domain(b, c.box)}
+			var result *block.Result
+			for b.Loop() {
+				result = must(m.Build(b.Context(), network.Float64, c.eps))(b)
+			}
+			checkOnSamples(b, m.Graph, result)
+			size := float64(export.Size(result.Network)) / 1e6
+			if size > 8 {
+				b.Errorf("the file takes %.1f MB", size)
+			}
+			b.ReportMetric(float64(result.Network.Measures().Relus), "relus")
+			b.ReportMetric(size, "MB")
+		})
+	}
+}

@@ -1,0 +1,126 @@
+package convert
+
+import (
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// form encloses a quantity on a cell in two ways. Where the cell's coordinates are t in
+// [-1, 1]^d, the quantity lies
+//
+//	within slack of centre + sum axes[k] t[k],   and within rad of mid.
+//
+// The first is tight on small cells, and the second on large ones. A form with a part that is
+// not finite says nothing by that part.
+type form struct {
+	centre, slack float64
+	axes          []float64
+	mid, rad      float64
+
+	// size bounds both |centre| + sum |axes| + slack and |mid| + rad. Between clear and settle
+	// it is the sum of the terms' sizes instead.
+	size float64
+}
+
+func newForms(count, axes int) []form {
+	forms, store := make([]form, count), make([]float64, count*axes)
+	for i := range forms {
+		forms[i].axes = store[i*axes:][:axes]
+	}
+	return forms
+}
+
+// factor is a real number within doubt of value.
+type factor struct{ value, doubt float64 }
+
+func factorOf(x interval.Interval) factor { return factor{x.Mid(), x.Rad()} }
+
+// start begins a sum with a constant.
+func (f *form) start(c factor) {
+	clear(f.axes)
+	*f = form{c.value, c.doubt, f.axes, c.value, c.doubt, math.Abs(c.value)}
+}
+
+// add adds w times g to a sum, rounding to nearest.
+func (f *form) add(w factor, g *form) {
+	size, doubt := math.Abs(w.value), float64(w.doubt*g.size)
+	f.centre += float64(w.value * g.centre)
+	for k, a := range g.axes[:len(f.axes)] {
+		f.axes[k] += float64(w.value * a)
+	}
+	f.mid += float64(w.value * g.mid)
+	f.slack += float64(size*g.slack) + doubt
+	f.rad += float64(size*g.rad) + doubt
+	f.size += float64(size * g.size)
+}
+
+// settle ends a sum of n terms by allowing for its rounding.
+//
+// Every term of every field has been through at most n+2 roundings of relative size u = 2^-53.
+// With g = 4(n+2)u, the true slack and rad are then at most 1+g times the computed ones, and the
+// errors of centre and axes together, like that of mid, at most g times the computed size.
+// Underflow loses under 2^-1074 a product, and there are far fewer than 2^500 of them.
+func (f *form) settle(n int) {
+	g := float64(n+2) * 0x1p-51
+	lost := interval.AddUp(interval.MulUp(g, f.size), 0x1p-500)
+	f.slack = interval.AddUp(interval.MulUp(f.slack, 1+g), lost)
+	f.rad = interval.AddUp(interval.MulUp(f.rad, 1+g), lost)
+	f.measure()
+}
+
+func (f *form) measure() {
+	f.size = max(interval.AddUp(math.Abs(f.centre), f.spread()), interval.AddUp(math.Abs(f.mid), f.rad))
+}
+
+// spread bounds the distance from the centre.
+func (f *form) spread() float64 {
+	sum := f.slack
+	for _, a := range f.axes {
+		sum = interval.AddUp(sum, math.Abs(a))
+	}
+	return sum
+}
+
+// bounds encloses the quantity on the whole cell.
+func (f *form) bounds() interval.Interval {
+	if math.IsInf(f.size, 0) {
+		return interval.Entire()
+	}
+	return tighter(interval.Point(f.centre).Widen(f.spread()), interval.Point(f.mid).Widen(f.rad))
+}
+
+// within records another enclosure of the quantity, and keeps only that if the axes add nothing.
+func (f *form) within(x interval.Interval) {
+	if f.mid, f.rad = x.Mid(), x.Rad(); !(f.slack < f.rad) || math.IsInf(f.size, 0) {
+		f.start(factor{f.mid, f.rad})
+	}
+	f.measure()
+}
+
+// through sets f to the line at z, give or take a further miss.
+func (f *form) through(l *line, z *form, miss float64) {
+	f.start(factor{l.intercept.value, interval.AddUp(l.intercept.doubt, miss)})
+	f.add(factor{value: l.slope}, z)
+	f.settle(1)
+	f.within(l.values.Widen(miss))
+}
+
+// multiply sets f to ab. With centres A and B, ab = Ba + Ab - AB + (a-A)(b-B).
+func (f *form) multiply(a, b *form) {
+	cross := interval.MulUp(a.spread(), b.spread())
+	f.start(factorOf(interval.Point(-a.centre).Mul(interval.Point(b.centre)).Widen(cross)))
+	f.add(factor{value: b.centre}, a)
+	f.add(factor{value: a.centre}, b)
+	f.settle(2)
+	f.within(a.bounds().Mul(b.bounds()))
+}
+
+// tighter returns what two enclosures of one quantity have in common.
+func tighter(a, b interval.Interval) interval.Interval {
+	common, ok := a.Intersect(b)
+	if !ok {
+		panic("convert: contradictory enclosures " + a.String() + " and " + b.String())
+	}
+	return common
+}

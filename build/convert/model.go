@@ -1,0 +1,68 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+// Model converts a graph on a box, with a claim about its distance from the graph's exact
+// function. It is a [block.Builder].
+type Model struct {
+	Graph *graph.Graph
+	// Domain has one side for each input, or one unnamed side for all.
+	Domain formula.Domain
+	// Cut is the tensor at which the graph was cut when it was read, if any. The claim records it.
+	Cut string
+}
+
+var (
+	errNoModel  = errors.New("the model is missing: load one with package importer")
+	errOverflow = errors.New("the model's values cannot be bounded on the box: narrow it")
+)
+
+// Original returns the function that the claim is about.
+func (m Model) Original() claim.Original { return m.Graph }
+
+// Build implements [block.Builder].
+func (m Model) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	progress.Start(ctx, "analysing the model", 0)
+	problem, err := m.problem(ctx, t, eps)
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSource(ctx, m.Graph, eps/1024)
+	if err != nil {
+		return nil, err
+	}
+	proved, err := newConverter(s, problem).run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result := problem.Claim(proved)
+	result.Claim.Target, result.Claim.Source = nil, &claim.Source{Kind: claim.Model, SHA256: m.Graph.Digest(), Cut: m.Cut}
+	return result, nil
+}
+
+func (m Model) problem(ctx context.Context, t network.Type, eps float64) (*block.Problem, error) {
+	if m.Graph == nil {
+		return nil, errNoModel
+	}
+	d, inputs := m.Domain, m.Graph.Inputs()
+	if d.Len() != inputs && (d.Len() != 1 || d.Named()) {
+		return nil, fmt.Errorf("the model has %d inputs but the domain gives %d: give one range for each, or one unnamed range for all", inputs, d.Len())
+	}
+	d, err := formula.NewDomain(slices.Repeat(d.Sides(), inputs/d.Len())...)
+	if err != nil {
+		return nil, err
+	}
+	return block.NewProblem(ctx, block.Options{Type: t}, eps, d, formula.Defined, formula.Float(0))
+}

@@ -1,0 +1,140 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// checkClaim holds a result to the formulas that its source stands for.
+func checkClaim(t *testing.T, result *block.Result, targets []string, rng *rand.Rand) claimtest.Observed {
+	t.Helper()
+	if err := result.Claim.Validate(); err != nil {
+		t.Fatal(err)
+	}
+	c := *result.Claim
+	c.Source, c.Target = nil, targets
+	return claimtest.CheckAt(t, &block.Result{Network: result.Network, Claim: &c}, claimtest.Inputs(&c, 12, rng), rng)
+}
+
+func TestRandomModelsKeepTheirClaims(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	for trial := range 48 {
+		activations, dtype := slices.Concat(smoothActivations, linearActivations), networktest.Types[trial%2]
+		eps := []float64{0.3, 1e-2, 1e-3}[trial%3]
+		if trial%4 == 3 {
+			activations = linearActivations
+		}
+		inputs := 1 + rng.IntN(3)
+		g, targets := randomModel(t, rng, inputs, activations)
+		result, err := Model{Graph: g, Domain: randomDomain(t, rng, inputs), Cut: "logits"}.Build(t.Context(), dtype, eps)
+		if err != nil {
+			t.Fatalf("%v within %g in %v: %v", targets, eps, dtype, err)
+		}
+		checkClaim(t, result, targets, rng)
+		if source := result.Claim.Source; source.SHA256 != g.Digest() || source.Cut != "logits" {
+			t.Errorf("the claim names %v", source)
+		}
+	}
+}
+
+func TestOneNeuronUsesItsTolerance(t *testing.T) {
+	w, rng := newTwin(1), rand.New(rand.NewPCG(9, 10))
+	g, targets := w.finish(t, w.sum([]int{w.apply(t, "tanh(x)", 0)}, []float64{100}, 0))
+	result := must(Model{Graph: g, Domain: domain(t, "-1:2")}.Build(t.Context(), network.Float64, 0.1))(t)
+	if seen := checkClaim(t, result, targets, rng); seen.Approximation < 0.03 {
+		t.Errorf("the error is only %g", seen.Approximation)
+	}
+}
+
+func TestABoxRemovesWhatCannotSwitch(t *testing.T) {
+	w := newTwin(1)
+	g, targets := w.finish(t, w.sum([]int{w.apply(t, "relu(x-5)", 0), w.apply(t, "clip(x,-3,1/2)", 0), w.apply(t, "abs(x+2)", 0)}, []float64{1, 2, 3}, 0))
+	result := must(Model{Graph: g, Domain: domain(t, "-1:1")}.Build(t.Context(), network.Float64, 1e-12))(t)
+	checkClaim(t, result, targets, rand.New(rand.NewPCG(11, 12)))
+	if relus := result.Network.Measures().Relus; relus != 2 {
+		t.Errorf("got %d relus, want 2", relus)
+	}
+}
+
+func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
+	w, rng := newTwin(1), rand.New(rand.NewPCG(13, 14))
+	var stage []int
+	for i := range 8 {
+		stage = append(stage, w.apply(t, "sin(x)", w.sum([]int{0}, []float64{1 + float64(i)/8}, float64(i))))
+	}
+	g, targets := w.finish(t, w.apply(t, "tanh(x)", w.sum(stage, slices.Repeat([]float64{0.25}, len(stage)), 0)))
+	problem := must(Model{Graph: g, Domain: domain(t, "-1:1")}.problem(t.Context(), network.Float64, 1e-5))(t)
+	c := newConverter(must(newSource(t.Context(), g, 0))(t), problem)
+	must(c.run(t.Context()))(t)
+	tolerances := slices.Repeat([]float64{slices.Min(c.caps) / 2}, len(c.smooth))
+	plans := must(c.design(t.Context(), newBudget(c.source, c.survey, tolerances), problem.Limit()/2, smallest))(t)
+	wide, narrow := must(c.wire(t.Context(), plans, 0))(t), must(c.wire(t.Context(), plans, 1))(t)
+	if export.Size(narrow.Network) >= export.Size(wide.Network) {
+		t.Errorf("%+v is no smaller than %+v", narrow.Network.Measures(), wide.Network.Measures())
+	}
+	checkClaim(t, problem.Claim(narrow), targets, rng)
+}
+
+func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
+	for _, activation := range []string{"relu(x)", "tanh(x)", "gelu(x)"} {
+		m := Model{Graph: dense(t, activation, 2, 4, 4, 1), Domain: domain(t, "-2:2")}
+		for _, eps := range []float64{1e-300, 1e-6} {
+			_, err := m.Build(t.Context(), network.Float32, eps)
+			unreachable, ok := errors.AsType[*block.UnreachableError](err)
+			if !ok || !(eps < unreachable.Best && unreachable.Best < 2e-3) {
+				t.Fatalf("%s within %g: got %v", activation, eps, err)
+			}
+			must(m.Build(t.Context(), network.Float32, 1.05*unreachable.Best))(t)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, c := range []struct {
+		model Model
+		want  string
+	}{
+		{Model{}, "model is missing"},
+		{Model{Graph: dense(t, "tanh(x)", 3, 2, 1), Domain: domain(t, "0:1,0:1")}, "has 3 inputs but the domain gives 2"},
+		{Model{Graph: dense(t, "tanh(x)", 2, 2, 1), Domain: formula.Domain{}}, "domain gives 0"},
+		{Model{Graph: dense(t, "tanh(x)", 1, MaxSmooth+1, 1), Domain: domain(t, "0:1")}, "the limit is 4096"},
+		{Model{Graph: dense(t, "log(x)", 1, 2, 1), Domain: domain(t, "-9:9")}, "log(x) has no bounded value"},
+		{Model{Graph: dense(t, "1/x", 1, 2, 1), Domain: domain(t, "-9:9")}, "1/x has no bounded value"},
+		{Model{Graph: dense(t, "step(x)", 1, 2, 1), Domain: domain(t, "-9:9")}, "the activation step(x)"},
+		{Model{Graph: dense(t, "exp(x)", 1, 2, 2, 1), Domain: domain(t, "-1e300:1e300")}, "narrow"},
+	} {
+		if _, err := c.model.Build(t.Context(), network.Float64, 1e-3); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+func TestCancellation(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := (Model{Graph: dense(t, "tanh(x)", 2, 4, 1), Domain: domain(t, "0:1")}).Build(ctx, network.Float64, 1e-3); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheNumberOfCoresChangesNothing(t *testing.T) {
+	m := Model{Graph: dense(t, "silu(x)", 2, 10, 5, 2), Domain: domain(t, "-2:2")}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	one := must(m.Build(t.Context(), network.Float64, 1e-2))(t)
+	runtime.GOMAXPROCS(5)
+	if five := must(m.Build(t.Context(), network.Float64, 1e-2))(t); !one.Network.Equal(five.Network) || one.Claim.Bound != five.Claim.Bound {
+		t.Error("the results differ")
+	}
+}

@@ -1,0 +1,91 @@
+package convert
+
+import (
+	"context"
+	"errors"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+// errOverCap reports a block that errs by more than the survey allowed for.
+var errOverCap = errors.New("rounding keeps a block above its cap")
+
+// wire builds the circuit, with at most so many neurons of blocks side by side, or any number
+// for a width of 0.
+//
+// The survey's ranges hold for a neuron as long as all earlier errors are within their caps, which
+// is checked here before anything reads them. Each value then stands for its own ideal value, and
+// the outputs get the bound that the package comment derives.
+func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (block.Proved, error) {
+	circuit, values := block.NewCircuit(c.problem.Box, c.problem.Options)
+	place := func(wire func() block.Signal) block.Signal { return wire() }
+	if width > 0 {
+		place = circuit.Schedule(width).Place
+	}
+	misses := make([]float64, 0, len(plans))
+	for i, u := range c.neurons {
+		if err := ctx.Err(); err != nil {
+			return block.Proved{}, err
+		}
+		z := block.Sum(terms(u.Form, values)...).Narrow(c.ranges[i])
+		if u.Activation.Pieces != nil {
+			values = append(values, rampsOf(u.Activation.Pieces, z.Range()).wire(circuit, z))
+			continue
+		}
+		if width > 0 { // a block that waits should hold up one neuron, and not all that it reads
+			z = circuit.Store(z).Narrow(c.ranges[i])
+		}
+		v := place(func() block.Signal {
+			v := plans[len(misses)].Wire(circuit, z)
+			if c.stageOf[i] == len(c.Stages)-1 && c.accumulates() {
+				return v
+			}
+			return circuit.Store(v).Narrow(v.Range())
+		})
+		miss := interval.AddUp(v.Error(), c.gaps[len(misses)])
+		if !(miss <= c.caps[i]) {
+			return block.Proved{}, errOverCap
+		}
+		misses, values = append(misses, miss), append(values, v.Retarget(0))
+	}
+	outputs := make([]block.Signal, len(c.Outputs))
+	for k, f := range c.Outputs {
+		sum := block.Sum
+		if c.accumulates() {
+			sum = circuit.Accumulate
+		}
+		outputs[k] = sum(terms(f, values)...).Narrow(c.ranges[len(c.neurons)+k]).Retarget(c.bound(k, misses))
+	}
+	return circuit.Finish(outputs...)
+}
+
+// accumulates reports whether the outputs keep running sums of the last stage's blocks, which is
+// cheaper than a neuron for each block unless there are many outputs.
+func (c *converter) accumulates() bool {
+	return len(c.smooth) > 0 && len(c.Outputs) <= min(len(c.Stages[len(c.Stages)-1]), 16)
+}
+
+// terms returns the signals whose sum is the form.
+func terms(f graph.Form, values []block.Signal) []block.Signal {
+	signals := append(make([]block.Signal, 0, len(f.Terms)+1), block.Constant(f.Bias))
+	for _, t := range f.Terms {
+		signals = append(signals, values[t.Value].Times(t.Weight))
+	}
+	return signals
+}
+
+// bound returns the largest, over the cells, of sum |g_i| e_i for one output.
+func (c *converter) bound(output int, misses []float64) float64 {
+	largest := 0.0
+	for r := output; r < len(c.gains); r += len(c.Outputs) {
+		sum := 0.0
+		for k, gain := range c.gains[r] {
+			sum = interval.AddUp(sum, interval.MulUp(gain, misses[k]))
+		}
+		largest = max(largest, sum)
+	}
+	return largest
+}
