@@ -75,7 +75,7 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 		c.cut = e.choose(c, worst, target)
 	}
 	// Smaller cells inherit the slack with the graph. From an earlier one they may lose less.
-	if slices.Max(reduced.slack) > e.tolerance {
+	if slices.Max(reduced.slack) > max(e.problem.Bound/0x1p12, e.grain) {
 		c.graph = parent.graph
 	}
 	c.cost = cells(e.work)

@@ -30,9 +30,8 @@ type reducer struct {
 	limit   int64
 	stopped func() error
 
-	// A drift above the tolerance is worth a closer look.
-	tolerance float64
-	slopes    []interval.Interval // by node id
+	tracking bool      // the states have shares
+	arena    []float64 // holds those until the next cell
 }
 
 // mostBends limits the kinks of a monotone node that its readers take over.
@@ -44,7 +43,7 @@ type state struct {
 	span     interval.Interval
 	mid, rad float64
 	drift    float64
-	loss     float64 // the part of drift that arose at this node
+	shares   []float64 // of drift, by the node where it arose; see [reducer.disturb]
 
 	model        *model  // encloses a form with several edges
 	square       *square // made when it is first needed
@@ -59,7 +58,6 @@ type state struct {
 func newReducer(ctx context.Context, c *circuit, b *basis, limit int64) *reducer {
 	r := &reducer{basis: b, inputs: c.network.Inputs(), limit: limit, stopped: ctx.Err}
 	r.states, r.parts = make([]state, len(c.reads)), make([]part, len(c.reads))
-	r.slopes = make([]interval.Interval, len(c.reads))
 	return r
 }
 
@@ -68,6 +66,7 @@ func (r *reducer) hurried() bool { return r.work > r.limit }
 // start begins the reduction of g on a box, which [reducer.step] continues.
 func (r *reducer) start(g *graph, box formula.Box) {
 	r.done, r.kept, r.work = r.done[:0], r.kept[:0], int64(len(box))
+	r.arena, r.tracking = r.arena[:0], len(g.nodes) <= mostTracked
 	for i, side := range box {
 		r.states[i] = state{span: side, mid: side.Mid(), rad: side.Rad(), needed: true}
 	}
@@ -83,13 +82,8 @@ func (r *reducer) start(g *graph, box formula.Box) {
 // false if a value may overflow, after which the reduction cannot go on.
 func (r *reducer) step(n node, noise float64) bool {
 	z := &r.states[n.id]
-	z.drift = noise
 	r.reset(n.bias)
 	for _, e := range n.edges {
-		// |f(old) - f(new)| <= Lipschitz(f) |old - new|
-		if source := &r.states[e.from]; source.drift > 0 {
-			z.drift = interval.AddUp(z.drift, interval.MulUp(e.slopes(source.old()).Mag(), source.drift))
-		}
 		r.addPruned(e)
 	}
 	// A function of one node stays one, as that is what makes a chain of folds.
@@ -97,8 +91,8 @@ func (r *reducer) step(n node, noise float64) bool {
 		r.substitute()
 	}
 	z.form = r.node(n.id)
-	z.form.spacing, z.loss = n.spacing, r.loss
-	if z.drift = interval.AddUp(z.drift, r.loss); math.IsInf(z.drift, 0) || r.stopped() != nil {
+	z.form.spacing = n.spacing
+	if r.disturb(z, n.edges, interval.AddUp(noise, r.loss)); math.IsInf(z.drift, 0) || r.stopped() != nil {
 		return false
 	}
 	r.measure(z)
@@ -174,7 +168,7 @@ func (r *reducer) reduce(g *graph, box formula.Box) *graph {
 	}
 	for j, n := range g.outputs() {
 		r.states[n.id].needed = true
-		reduced.slack[j] = interval.AddUp(g.slack[j], r.driftOf(g, n.id))
+		reduced.slack[j] = interval.AddUp(g.slack[j], r.states[n.id].drift)
 	}
 	for _, id := range slices.Backward(r.done) {
 		if z := &r.states[id]; z.needed {
@@ -186,39 +180,4 @@ func (r *reducer) reduce(g *graph, box formula.Box) *graph {
 	}
 	slices.Reverse(reduced.nodes)
 	return reduced
-}
-
-// driftOf bounds how far the reduction has moved an output. Carried forward, losses double at
-// each product, as they forget that its two squares nearly cancel. Derivatives do not.
-func (r *reducer) driftOf(g *graph, output int) float64 {
-	drift := r.states[output].drift
-	if drift <= r.tolerance || r.hurried() {
-		return drift
-	}
-	var total ledger
-	r.differentiate(g, output, func(id int) interval.Interval { return r.states[id].old() }, func(id int, derivative interval.Interval) {
-		total.charge(r.states[id].loss, derivative.Mag())
-	})
-	return min(drift, total.loss)
-}
-
-// differentiate visits the nodes that an output depends on, with enclosures of its derivative
-// in each. Those hold for all disturbances of the nodes that leave them within their spans.
-func (r *reducer) differentiate(g *graph, output int, span func(id int) interval.Interval, visit func(id int, derivative interval.Interval)) {
-	for _, n := range g.nodes {
-		r.slopes[n.id] = interval.Interval{}
-	}
-	r.slopes[output] = interval.Point(1)
-	for _, n := range slices.Backward(g.nodes) {
-		derivative := r.slopes[n.id]
-		if r.work++; derivative.Mag() == 0 {
-			continue
-		}
-		visit(n.id, derivative)
-		for _, e := range n.edges {
-			if r.work += 1 + int64(len(e.kinks)); e.from >= r.inputs {
-				r.slopes[e.from] = r.slopes[e.from].Add(derivative.Mul(e.slopes(span(e.from))))
-			}
-		}
-	}
 }

@@ -47,12 +47,10 @@ func (o outcome) bound() float64 {
 
 func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int64, rounding float64) *search {
 	// The prover's own rounding is like that of a runtime in float64.
-	grain := min(0x1p-49*rounding/p.Network.Type().Roundoff(), p.Bound)
+	grain := min(0x1p-49*rounding/p.Network.Type().Roundoff(), p.Bound/512)
 	expander := newExpander(p.Target, b)
 	s := &search{stage: progress.Start(ctx, "proving the bound", 0), crew: newCrew(func() *examiner {
-		r := newReducer(ctx, c, b, limit)
-		r.tolerance = max(p.Bound/0x1p12, grain)
-		return &examiner{reducer: r, problem: p, expander: expander, grain: grain, pull: make([]float64, len(c.reads))}
+		return &examiner{reducer: newReducer(ctx, c, b, limit), problem: p, expander: expander, grain: grain, pull: make([]float64, len(c.reads))}
 	})}
 	first := s.crew[0]
 	s.root = first.examine(cell{graph: &c.graph, bound: math.Inf(1)}, p.Box)
@@ -105,9 +103,10 @@ func (s *search) run(ctx context.Context, threshold func(witnessed float64) floa
 func (e *examiner) explore(c cell, best witness, threshold func(float64) float64, quota int64) outcome {
 	o := outcome{open: []cell{c}}
 	for e.best = best; len(o.open) > 0; {
-		c, rest := o.open[len(o.open)-1], o.open[:len(o.open)-1]
+		last := len(o.open) - 1
+		c := o.open[last]
 		if c.bound <= threshold(e.best.error) || c.cut.axis < 0 {
-			o.closed, o.open = max(o.closed, c.bound), rest
+			o.closed, o.open = max(o.closed, c.bound), o.open[:last]
 			continue
 		}
 		if o.spent >= quota {
@@ -118,7 +117,7 @@ func (e *examiner) explore(c cell, best witness, threshold func(float64) float64
 		if better.bound > worse.bound {
 			better, worse = worse, better
 		}
-		o.open, o.spent = append(rest, better, worse), o.spent+better.cost+worse.cost
+		o.open, o.spent = append(o.open[:last], better, worse), o.spent+better.cost+worse.cost
 	}
 	o.best = e.best
 	return o

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"math"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -75,27 +76,39 @@ func (s *surveyor) rounding(box formula.Box) float64 {
 		return math.Inf(1)
 	}
 	worst := 0.0
-	byUnit := make([]interval.Interval, len(s.units))
 	for _, output := range s.lanes[len(s.lanes)-1] {
-		if s.stopped() != nil {
-			return math.Inf(1)
+		// The drift bounds the same distance. It is the better one after many products.
+		bound := interval.AddUp(s.states[s.units[output.unit].node].drift, errs[output.unit])
+		if !s.hurried() {
+			bound = min(bound, s.backward(output.unit, errs))
 		}
-		clear(byUnit)
-		byUnit[output.unit] = interval.Point(1)
-		span := func(id int) interval.Interval { return s.spans[id] }
-		s.differentiate(&s.graph, s.units[output.unit].node, span, func(id int, derivative interval.Interval) {
-			for _, r := range s.reads[id] {
-				byUnit[r.unit] = byUnit[r.unit].Add(derivative.Scale(r.weight))
-			}
-		})
-		var total ledger
-		for u, derivative := range byUnit {
-			total.charge(errs[u], derivative.Mag())
-		}
-		worst = max(worst, total.loss)
-		s.work += int64(len(byUnit))
+		worst = max(worst, bound)
 	}
 	return worst
+}
+
+// backward adds up the units' errors, each times the derivative of one output in it.
+func (s *surveyor) backward(output int, errs []float64) float64 {
+	byNode, byUnit := make([]interval.Interval, len(s.reads)), make([]interval.Interval, len(s.units))
+	byNode[s.units[output].node], byUnit[output] = interval.Point(1), interval.Point(1)
+	for _, n := range slices.Backward(s.graph.nodes) {
+		derivative := byNode[n.id]
+		if derivative.Mag() == 0 {
+			continue
+		}
+		for _, e := range n.edges {
+			byNode[e.from] = byNode[e.from].Add(derivative.Mul(e.slopes(s.spans[e.from])))
+		}
+		for _, r := range s.reads[n.id] {
+			byUnit[r.unit] = byUnit[r.unit].Add(derivative.Scale(r.weight))
+		}
+	}
+	var total ledger
+	for u, derivative := range byUnit {
+		total.charge(errs[u], derivative.Mag())
+	}
+	s.work += s.size
+	return total.loss
 }
 
 // rowErrors returns the bound on each unit's disturbance, or nil if a row may overflow.

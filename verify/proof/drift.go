@@ -1,0 +1,62 @@
+package proof
+
+import (
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// mostTracked limits the nodes of a graph whose drifts are traced to their origins, which
+// takes quadratic time and memory.
+const mostTracked = 1 << 11
+
+// disturb sets the drift of a node from its old edges and its own disturbance. Between the
+// old and the new value of a source, an edge has a chord with a slope within rad of mid:
+//
+//	change = sum of mid * (the source's change) + fresh,   |fresh| <= own + sum of rad * drift
+//
+// Sizes alone would forget that the two squares of a product nearly cancel, and double at
+// each product. So a change is kept as a sum of shares, each times an unknown in [-1,1]
+// that belongs to one node.
+func (r *reducer) disturb(z *state, edges []edge, own float64) {
+	if r.tracking = r.tracking && !r.hurried(); r.tracking {
+		first := len(r.arena)
+		r.arena = slices.Grow(r.arena, len(r.done)+1)[:first+len(r.done)+1]
+		z.shares = r.arena[first:]
+		clear(z.shares)
+	}
+	fresh, carried := ledger{own}, ledger{}
+	for _, e := range edges {
+		source := &r.states[e.from]
+		if source.drift == 0 {
+			continue
+		}
+		slope := e.slopes(source.old())
+		mid := slope.Mid()
+		fresh.charge(slope.Rad(), source.drift)
+		carried.charge(mid, source.drift)
+		if r.tracking {
+			for k, share := range source.shares {
+				z.shares[k] += float64(mid * share)
+			}
+			r.work += int64(len(source.shares) / 32)
+		}
+	}
+	z.drift = interval.AddUp(fresh.loss, carried.loss)
+	if !r.tracking || z.drift == 0 {
+		return
+	}
+	// A float sum of n products errs by at most 2nu times the sum of their sizes, and by a
+	// subnormal for each product. Here u = 2^-53.
+	if carried.loss > 0 {
+		fresh.charge(carried.loss, float64(len(edges))*0x1p-52)
+		fresh.charge(float64(len(edges)*len(z.shares)), 0x1p-1022)
+	}
+	z.shares[len(r.done)] = fresh.loss
+	total := 0.0
+	for _, share := range z.shares {
+		total += math.Abs(share)
+	}
+	z.drift = interval.MulUp(total, 1+mostTracked*0x1p-52) // infinite if total is NaN
+}
