@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
@@ -30,22 +29,27 @@ const (
 
 // Options say what to build.
 type Options struct {
-	// Eps is the largest absolute error allowed. It must be positive.
+	// Eps is the largest absolute error allowed. It must be positive, but for a
+	// conversion without a box, which takes none.
 	Eps float64
 	// Type is Float32 or Float64. The zero value takes Float32, which more tools read, if
 	// the claim can be proved in it with at most three times the nonzeros of Float64.
 	Type network.Type
-	// RequireProof refuses a network that the independent check has only tested.
+	// RequireProof also runs the prover on the weights, and refuses a network that it cannot prove.
 	RequireProof bool
 	// Reproducible rewrites the network so that every runtime gives the same bits.
 	Reproducible bool
+	// Format is the kind of file. [Write] also takes .nnet from the end of its path.
+	Format export.Format
+	// Bounds makes [Write] add the files that solvers need, those of [Model.SolverFiles].
+	Bounds bool
 }
 
 // Model is a network that has passed its check.
 type Model struct {
 	Network *network.Network
-	Claim   *claim.Claim
-	Bytes   []byte // the ONNX file
+	Claim   *claim.Claim // nil for a model that was converted without a box
+	Bytes   []byte       // the file
 	Report  *Report
 }
 
@@ -68,7 +72,7 @@ func (e *RejectedError) Error() string {
 	if e.Report.Verdict == verify.Refuted {
 		return "the network breaks its own claim, which is a bug in its builder: " + e.Report.Reason
 	}
-	return "the bound is proved by construction, but the independent check only tested it: do not require a proof"
+	return "the bound is proved by construction, but the independent check only tested it (" + e.Report.Reason + "): do not require a proof"
 }
 
 // ErrSelfCheck marks a fault of relu2onnx itself: it could not read back what it exported.
@@ -76,12 +80,11 @@ var ErrSelfCheck = errors.New("self-check failed")
 
 // Build builds a network, exports it, imports it again and checks it in gorgonia.
 func Build(ctx context.Context, builder Builder, options Options) (*Model, error) {
-	switch {
-	case !(options.Eps > 0 && options.Eps <= math.MaxFloat64):
-		return nil, fmt.Errorf("eps is %v, and must be positive and finite", options.Eps)
-	case options.Type != 0 && !options.Type.Valid():
-		return nil, fmt.Errorf("there is no type %v: use Float32 or Float64, or leave it out", options.Type)
+	options, err := options.fit(builder)
+	if err != nil {
+		return nil, err
 	}
+	plain := builder
 	if options.Reproducible {
 		builder = reproducible.Builder{Original: builder}
 	}
@@ -91,16 +94,19 @@ func Build(ctx context.Context, builder Builder, options Options) (*Model, error
 		return nil, err
 	}
 	progress.Start(ctx, "exporting", 0)
-	data, err := export.Marshal(built.Network, built.Claim)
+	data, err := options.Format.Marshal(built.Network, built.Claim)
 	if err != nil {
 		return nil, err
 	}
-	checked, err := check(ctx, data, built)
+	checked, err := check(ctx, data, built, verify.Options{Original: originalOf(plain), SkipProof: !options.RequireProof})
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{*checked, choice, built.Reference, built.Notes}
-	report.BoundSource = verify.FromConstruction
+	if built.Claim != nil {
+		report.Statement = report.Checked // the bounds that the file holds
+		report.BoundSource = verify.FromConstruction
+	}
 	if report.Verdict == verify.Refuted || options.RequireProof && report.Verdict == verify.Tested {
 		return nil, &RejectedError{report}
 	}
@@ -108,8 +114,12 @@ func Build(ctx context.Context, builder Builder, options Options) (*Model, error
 }
 
 // check verifies an exported file, and that it holds what was built.
-func check(ctx context.Context, data []byte, built *block.Result) (*verify.Report, error) {
-	report, err := verify.Bytes(ctx, data, verify.Options{})
+func check(ctx context.Context, data []byte, built *block.Result, options verify.Options) (*verify.Report, error) {
+	run := func() (*verify.Report, error) { return verify.Bytes(ctx, data, options) }
+	if built.Claim == nil {
+		run = func() (*verify.Report, error) { return verify.Compare(ctx, data, options.Original) }
+	}
+	report, err := run()
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -117,7 +127,9 @@ func check(ctx context.Context, data []byte, built *block.Result) (*verify.Repor
 		return nil, fmt.Errorf("%w: %w", ErrSelfCheck, err)
 	case !report.Network.Equal(built.Network):
 		return nil, fmt.Errorf("%w: the weights changed between export and import", ErrSelfCheck)
-	case !reflect.DeepEqual(report.Statement, verify.Stated(built.Claim)):
+	case built.Claim == nil && report.Verdict == verify.Refuted:
+		return nil, fmt.Errorf("%w: %s", ErrSelfCheck, report.Reason)
+	case built.Claim != nil && !reflect.DeepEqual(report.Checked, verify.Stated(built.Claim)):
 		return nil, fmt.Errorf("%w: the claim changed between export and import", ErrSelfCheck)
 	}
 	return report, nil
@@ -127,14 +139,21 @@ func check(ctx context.Context, data []byte, built *block.Result) (*verify.Repor
 // that of a cancelled context included, whatever was at path is as it was.
 func Write(ctx context.Context, path string, builder Builder, options Options) (*Report, error) {
 	// Building can take long, so a bad path is refused first.
-	if err := export.CheckWritable(path); err != nil {
+	if err := options.checkWritable(path); err != nil {
 		return nil, err
 	}
+	options.Format = options.Format.For(path)
 	model, err := Build(ctx, builder, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := export.WriteFile(path, model.Bytes); err != nil {
+	var files []export.File
+	if options.Bounds {
+		if files, err = model.SolverFiles(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	if err := export.WriteFiles(append(files, export.File{Path: path, Data: model.Bytes})...); err != nil {
 		return nil, err
 	}
 	return model.Report, nil

@@ -1,12 +1,16 @@
 package verify
 
-import "github.com/relu2onnx/relu2onnx/network"
+import (
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/verify/proof"
+)
 
 // Verdict is the outcome of the independent check.
 type Verdict string
 
 // The verdicts.
 const (
+	Proved  Verdict = "proved"  // the weights alone show that the statement holds
 	Tested  Verdict = "tested"  // no violation was found, and no proof was finished
 	Refuted Verdict = "refuted" // an input breaks the statement
 )
@@ -17,13 +21,16 @@ type Source string
 // The sources of bounds.
 const (
 	FromConstruction Source = "construction" // a builder has just proved it
+	FromWeights      Source = "weights"      // the prover has derived it
 	FromFile         Source = "file"         // the file states it, and it is unconfirmed
 )
 
 // Report is what a check found.
 type Report struct {
 	Network *network.Network // as the importer read it
+	// Statement has the prover's bounds if the verdict is [Proved], and Checked never has.
 	Statement
+	Checked Statement
 
 	Verdict Verdict
 	// Reason says what was violated, or why no proof was finished.
@@ -37,6 +44,11 @@ type Report struct {
 	// WorstInput is where ObservedError occurred.
 	WorstInput []float64
 	Runtimes   []Run
+
+	// Proof is how far the prover got, or nil if it did not run.
+	Proof *proof.Result
+	// Census is the outcome of [Options.Exhaustive], or nil.
+	Census *proof.Census
 }
 
 // Run is how one runtime fared.
@@ -45,7 +57,7 @@ type Run struct {
 	Version string // empty if it is not known
 	// ObservedError is [Report.ObservedError] for this runtime alone.
 	ObservedError float64
-	// Distance is the largest distance from its outputs to those of
-	// [network.Network.Evaluate], rounded down.
+	// Distance is the largest distance from its outputs to those of the other runtimes
+	// and of [network.Network.Evaluate], rounded down.
 	Distance float64
 }

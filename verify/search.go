@@ -18,6 +18,8 @@ type probe struct {
 	x, y   []float64
 	target []interval.Interval
 	error  float64 // errorOf(y)
+	// exact encloses the outputs in exact arithmetic, for a few of the probes.
+	exact []interval.Interval
 }
 
 // errorOf returns a lower bound on the largest distance from an output to the target.
@@ -52,9 +54,9 @@ type effort struct {
 }
 
 // effortFor aims at the same time for every network, between fixed numbers of inputs.
-func effortFor(n *network.Network, target []string) effort {
+func effortFor(n *network.Network, target []string, source int64) effort {
 	m := n.Measures()
-	cost := int64(m.Nonzeros) + 4*int64(m.Relus) // roughly the nanoseconds for one input
+	cost := 1 + int64(m.Nonzeros) + 4*int64(m.Relus) + 8*source // roughly the nanoseconds for one input
 	for _, text := range target {
 		cost += 16 * int64(len(text))
 	}

@@ -18,11 +18,24 @@ import (
 type Options struct {
 	// Target has one formula for each output.
 	Target []*formula.Expr
+	// Against is the path of the model or table that the claim names as its source. Original is
+	// that source, if it has been read already. For a file with no claim, either is the target.
+	Against  string
+	Original claim.Original
 	// Domain has one side for each input, or one unnamed side for all. Unnamed sides take
 	// the claim's names, or else [formula.DefaultNames].
 	Domain formula.Domain
 	// Eps is the tolerance to check, in place of the claim's bound.
 	Eps float64
+	// Runtimes run the inputs, and must agree. The default is gorgonia alone.
+	Runtimes []Runtime
+
+	// Budget limits the prover's work, in cells. Zero means the default of package proof.
+	Budget int64
+	// SkipProof only samples, so that the verdict cannot be [Proved].
+	SkipProof bool
+	// Exhaustive also runs every float32 in the box, for a float32 network with one input.
+	Exhaustive bool
 }
 
 // Statement is what a check is about: a claim after [Options] have replaced parts of it.
@@ -30,6 +43,7 @@ type Statement struct {
 	Variables []string
 	Box       formula.Box
 	Target    []string
+	Source    *claim.Source // in place of Target
 	Eps       float64
 
 	// These are the bounds of [claim.Claim], or nil where they do not apply.
@@ -41,7 +55,7 @@ type Statement struct {
 // Stated returns what a file's claim states.
 func Stated(c *claim.Claim) Statement {
 	return Statement{
-		Variables: c.Variables, Box: c.Box, Target: c.Target, Eps: c.Eps,
+		Variables: c.Variables, Box: c.Box, Target: c.Target, Source: c.Source, Eps: c.Eps,
 		Bound: new(c.Bound), ApproximationBound: new(c.ApproximationBound), RoundingBound: new(c.RoundingBound),
 		BoundSource: FromFile,
 	}
@@ -50,8 +64,8 @@ func Stated(c *claim.Claim) Statement {
 // dropAccuracy withdraws the bounds that speak of the target. The rounding bound does not.
 func (s *Statement) dropAccuracy() { s.Bound, s.ApproximationBound = nil, nil }
 
-// resolve applies the options to a claim, which may be nil. The target that it returns is
-// proved to be defined on the statement's box.
+// resolve applies the options to a claim, which may be nil. Formulas that it returns are
+// proved to be defined on the statement's box; a source gives no enclosure where it may not be.
 func (o Options) resolve(ctx context.Context, n *network.Network, c *claim.Claim) (Statement, claim.Target, error) {
 	var s Statement
 	switch {
@@ -59,10 +73,19 @@ func (o Options) resolve(ctx context.Context, n *network.Network, c *claim.Claim
 		return s, nil, fmt.Errorf("eps is %v, and must be positive and finite", o.Eps)
 	case c != nil:
 		s = Stated(c)
-	case len(o.Target) == 0 || o.Domain.Len() == 0 || o.Eps == 0:
+	case len(o.Target) == 0 && !o.wantsSource(s) || o.Domain.Len() == 0 || o.Eps == 0:
 		return s, nil, errors.New("the file has no claim: give a target, a domain and eps")
 	}
-	target, err := s.replaceTarget(o, n)
+	err := s.replaceVariables(o, n)
+	if err != nil {
+		return s, nil, err
+	}
+	var target claim.Target
+	if o.wantsSource(s) {
+		target, err = s.findSource(ctx, o, n)
+	} else {
+		target, err = s.replaceTarget(o, n)
+	}
 	if err != nil {
 		return s, nil, err
 	}
@@ -77,18 +100,24 @@ func (o Options) resolve(ctx context.Context, n *network.Network, c *claim.Claim
 	return s, target, nil
 }
 
-// replaceTarget settles the variables and the formulas, which together fix the function.
-func (s *Statement) replaceTarget(o Options, n *network.Network) (*formula.Program, error) {
+// replaceVariables settles the names of the inputs, on which the meaning of formulas depends.
+func (s *Statement) replaceVariables(o Options, n *network.Network) error {
 	if d := o.Domain; d.Len() != 0 && d.Len() != n.Inputs() && (d.Len() != 1 || d.Named()) {
-		return nil, fmt.Errorf("the network reads %d inputs but the domain gives %d: give one range for each, or one unnamed range for all", n.Inputs(), d.Len())
+		return fmt.Errorf("the network reads %d inputs but the domain gives %d: give one range for each, or one unnamed range for all", n.Inputs(), d.Len())
 	}
 	switch {
 	case o.Domain.Named() && !slices.Equal(s.Variables, o.Domain.Names()):
-		s.Variables = o.Domain.Names()
-		s.dropAccuracy()
+		if s.Variables = o.Domain.Names(); s.Source == nil {
+			s.dropAccuracy()
+		}
 	case s.Variables == nil:
 		s.Variables = formula.DefaultNames(n.Inputs())
 	}
+	return nil
+}
+
+// replaceTarget settles the formulas.
+func (s *Statement) replaceTarget(o Options, n *network.Network) (*formula.Program, error) {
 	stated := make([]*formula.Expr, len(s.Target))
 	for i, text := range s.Target {
 		var err error
@@ -107,7 +136,7 @@ func (s *Statement) replaceTarget(o Options, n *network.Network) (*formula.Progr
 		return target, err
 	}
 	s.dropAccuracy()
-	s.Target = make([]string, len(o.Target))
+	s.Target, s.Source = make([]string, len(o.Target)), nil
 	for i, e := range o.Target {
 		s.Target[i] = e.String()
 	}
@@ -115,15 +144,19 @@ func (s *Statement) replaceTarget(o Options, n *network.Network) (*formula.Progr
 }
 
 // replaceBox settles the box. Every bound holds on a part of the claim's box, and none beyond it.
-func (s *Statement) replaceBox(ctx context.Context, d formula.Domain, target *formula.Program, t network.Type) error {
-	if d.Len() == 0 {
-		return target.Check(ctx, s.Box, formula.Defined)
+func (s *Statement) replaceBox(ctx context.Context, d formula.Domain, target claim.Target, t network.Type) error {
+	program, _ := target.(*formula.Program)
+	switch {
+	case d.Len() == 0 && program == nil:
+		return nil
+	case d.Len() == 0:
+		return program.Check(ctx, s.Box, formula.Defined)
 	}
 	d, err := formula.NewDomain(slices.Repeat(d.Sides(), target.Inputs()/d.Len())...)
 	if err != nil {
 		return err
 	}
-	box, err := d.Box(target, t.Bits())
+	box, err := d.Box(program, t.Bits())
 	if err != nil {
 		return err
 	}

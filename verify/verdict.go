@@ -1,12 +1,9 @@
 package verify
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
-
-	"github.com/relu2onnx/relu2onnx/interval"
 )
 
 // extreme is the largest value seen and the first input that gave it.
@@ -29,8 +26,7 @@ type outputs struct {
 
 // judge fills in the findings. With epsOnly, the outputs are held to Eps even if there is a Bound.
 func (r *Report) judge(probes []probe, epsOnly bool, runtimes ...outputs) {
-	var worst, gap extreme
-	var furthest string
+	var worst, rounding extreme
 	for _, runtime := range runtimes {
 		run := Run{Name: runtime.name, Version: runtime.version}
 		for i, p := range probes {
@@ -38,20 +34,17 @@ func (r *Report) judge(probes []probe, epsOnly bool, runtimes ...outputs) {
 			observed := p.errorOf(y)
 			run.ObservedError = max(run.ObservedError, observed)
 			worst.include(max(observed, p.error), p.x)
-			for j, own := range p.y {
-				apart := distance(y[j], interval.Point(own))
-				run.Distance = max(run.Distance, apart)
-				gap.include(apart, p.x)
+			for j, exact := range p.exact {
+				rounding.include(distance(y[j], exact), p.x)
 			}
-		}
-		if run.Distance == gap.value {
-			furthest = run.Name
 		}
 		r.Runtimes = append(r.Runtimes, run)
 	}
+	disagreement := r.disagreement(r.compare(probes, runtimes))
 	r.Inputs, r.ObservedError, r.WorstInput = len(probes), worst.value, worst.at
 
 	brokenBound := r.Bound != nil && worst.value > *r.Bound
+	falsePart := r.falsePart(rounding)
 	r.Verdict = Refuted
 	switch {
 	case math.IsInf(worst.value, 1):
@@ -60,18 +53,18 @@ func (r *Report) judge(probes []probe, epsOnly bool, runtimes ...outputs) {
 		r.Reason = "the error exceeds the bound at " + r.Describe(worst.at)
 	case worst.value > r.Eps:
 		r.Reason = "the error exceeds eps at " + r.Describe(worst.at)
-	// Each run is within the rounding bound of the exact value, so two are within twice that.
-	case r.RoundingBound != nil && gap.value > interval.MulUp(2, *r.RoundingBound):
-		r.Reason = fmt.Sprintf("%s and our own evaluator differ by more than twice the rounding bound at %s", furthest, r.Describe(gap.at))
-	case brokenBound:
-		r.Verdict, r.Reason = Tested, "eps is met, but the file's own bound is false; "+whyNoProof
-		r.dropAccuracy()
+	case disagreement != "":
+		r.Reason = disagreement
+	case falsePart != "" && !epsOnly:
+		r.Reason = falsePart
+	case brokenBound || falsePart != "":
+		r.Bound, r.ApproximationBound, r.RoundingBound, r.BoundSource = nil, nil, nil, ""
+		r.conclude(r.Eps)
+		r.Reason += "; eps is met, but the file's own bounds are false"
 	default:
-		r.Verdict, r.Reason = Tested, whyNoProof
+		r.conclude(r.limit(epsOnly))
 	}
 }
-
-const whyNoProof = "no violation found; sampling is no proof, and this version has no prover"
 
 // Describe writes an input as "x=0.5, y=1", with digits enough to give each value exactly
 // when it is read as a float64.

@@ -29,11 +29,11 @@ func File(ctx context.Context, path string, options Options) (*Report, error) {
 	return report, nil
 }
 
-// Bytes checks an ONNX file against its claim, or against the options that replace parts
+// Bytes checks an ONNX or .nnet file against its claim, or against the options that replace parts
 // of it. A refutation is a verdict; an error means that there is none.
 func Bytes(ctx context.Context, data []byte, options Options) (*Report, error) {
 	progress.Start(ctx, "decoding", 0)
-	model, err := importer.Decode(data)
+	model, data, err := decodeChain(data)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,9 @@ func Bytes(ctx context.Context, data []byte, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !model.Covers(statement.Box) {
+		return nil, fmt.Errorf("the file clips its inputs to %v: give a domain inside that box", model.Clip)
+	}
 	space, err := newSpace(n.Type(), statement.Variables, statement.Box)
 	if err != nil {
 		return nil, err
@@ -54,20 +57,28 @@ func Bytes(ctx context.Context, data []byte, options Options) (*Report, error) {
 		return nil, err
 	}
 
-	probes, err := searcher{n, target, space, effortFor(n, statement.Target)}.run(ctx)
+	search := searcher{n, target, space, effortFor(n, statement.Target, sourceCost(target))}
+	probes, err := search.run(ctx)
 	if err != nil {
+		return nil, err
+	}
+	report := &Report{Network: n, Statement: statement, Checked: statement}
+	if probes, err = report.deepen(ctx, search, probes, options); err != nil {
 		return nil, err
 	}
 	x := make([]float64, 0, len(probes)*n.Inputs())
 	for _, p := range probes {
 		x = append(x, p.x...)
 	}
-	y, err := Gorgonia(ctx, second, x)
-	if err != nil {
-		return nil, err
+	runs, failure := runAll(ctx, options.Runtimes, data, second, x)
+	report.judge(probes, options.Eps != 0, runs...)
+	if failure != nil {
+		// A refutation stands, whichever runtime is missing from it.
+		if report.Verdict != Refuted || len(runs) == 0 || ctx.Err() != nil {
+			return nil, failure
+		}
+		report.Reason += "; " + failure.Error()
 	}
-	report := &Report{Network: n, Statement: statement}
-	report.judge(probes, options.Eps != 0, outputs{"gorgonia", gorgoniaVersion(), y})
 	return report, nil
 }
 

@@ -58,9 +58,9 @@ func optionsOf(target, domain string, eps float64) Options {
 	return o
 }
 
-func TestTrueClaimIsTested(t *testing.T) {
+func TestTrueClaimIsTestedWithoutTheProver(t *testing.T) {
 	for _, dtype := range types {
-		r := must(Bytes(t.Context(), fileOf(dtype, squareClaim(dtype), squareLayers()...), Options{}))
+		r := must(Bytes(t.Context(), fileOf(dtype, squareClaim(dtype), squareLayers()...), Options{SkipProof: true}))
 		if r.Verdict != Tested || r.BoundSource != FromFile || r.Inputs < 2000 || r.Runtimes[0].Name != "gorgonia" {
 			t.Errorf("%v: got %+v", dtype, r)
 		}
@@ -144,7 +144,9 @@ func TestOverrides(t *testing.T) {
 		{"", "-0.01:1", 0, Tested, false, false},
 		{"", "0:2", 0, Refuted, false, false},
 	} {
-		r := must(Bytes(t.Context(), file, optionsOf(c.target, c.domain, c.eps)))
+		options := optionsOf(c.target, c.domain, c.eps)
+		options.SkipProof = true // a proof would bring bounds of its own
+		r := must(Bytes(t.Context(), file, options))
 		if r.Verdict != c.verdict || (r.Bound != nil) != c.bound || (r.ApproximationBound != nil) != c.bound ||
 			(r.RoundingBound != nil) != c.rounding || (r.BoundSource == FromFile) != c.rounding {
 			t.Errorf("%+v: got %+v", c, r)
@@ -159,7 +161,7 @@ func TestFalseBoundIsWithdrawnUnderLooserEps(t *testing.T) {
 	if r := must(Bytes(t.Context(), file, Options{})); r.Verdict != Refuted {
 		t.Errorf("an error between bound and eps is %s", r.Verdict)
 	}
-	if r := must(Bytes(t.Context(), file, Options{Eps: 1e-3})); r.Verdict != Tested || r.Bound != nil || !strings.Contains(r.Reason, "false") {
+	if r := must(Bytes(t.Context(), file, Options{Eps: 1e-3})); r.Verdict != Proved || *r.Bound < squareError || !strings.Contains(r.Reason, "false") {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -264,7 +266,7 @@ func TestSecondDecodingReadsOtherForms(t *testing.T) {
 		{"x+3*y+5 2*x+4*y+6", []*onnxpb.Node{node("MatMul", "p", x, w), node("Add", "y", b, "p")}},
 	} {
 		model.Graph.Node = c.nodes
-		if r, err := Bytes(t.Context(), must(proto.Marshal(&model)), optionsOf(c.target, "0:1", 1e-12)); err != nil || r.Verdict != Tested {
+		if r, err := Bytes(t.Context(), must(proto.Marshal(&model)), optionsOf(c.target, "0:1", 1e-12)); err != nil || r.Verdict != Proved {
 			t.Errorf("%v: got %+v, %v", c.nodes, r, err)
 		}
 	}

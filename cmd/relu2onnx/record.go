@@ -56,6 +56,9 @@ func newRecord(file string, r *verify.Report) record {
 	if r.Verdict != "" {
 		rec.ObservedError = new(finite(r.ObservedError))
 	}
+	if r.Proof != nil && !math.IsInf(r.Proof.Error.Hi, 0) {
+		rec.ProvedError = &r.Proof.Error.Hi
+	}
 	for _, run := range r.Runtimes {
 		rec.Runtimes = append(rec.Runtimes, runtimeRecord{run.Name, orNull(run.Version), finite(run.ObservedError), finite(run.Distance)})
 	}

@@ -31,6 +31,10 @@ func (a *app) report(file string, r *relu2onnx.Report, extra ...row) {
 	if r.Verdict != "" {
 		rows = append(rows, checkRows(&r.Report)...)
 	}
+	a.printRows(file, rows)
+}
+
+func (a *app) printRows(file string, rows []row) {
 	var text strings.Builder
 	text.WriteString(printable(file) + "\n")
 	for _, row := range rows {
@@ -41,10 +45,14 @@ func (a *app) report(file string, r *relu2onnx.Report, extra ...row) {
 
 var sourceText = map[verify.Source]string{
 	verify.FromConstruction: "proved by construction",
+	verify.FromWeights:      "proved from the weights",
 	verify.FromFile:         "as the file states",
 }
 
 func statementRows(s verify.Statement) []row {
+	if s.Source != nil {
+		s.Target = []string{s.Source.String()}
+	}
 	if s.Target == nil {
 		return []row{{"claim", "none"}}
 	}
@@ -91,13 +99,32 @@ func sizeRows(r *relu2onnx.Report) []row {
 
 func checkRows(r *verify.Report) []row {
 	rows := []row{{"observed", fmt.Sprintf("%s at %s, the worst of %d inputs",
-		roundedDown(r.ObservedError), r.Describe(r.WorstInput), r.Inputs)}}
+		roundedDown(r.ObservedError), shortened(r.Describe(r.WorstInput)), r.Inputs)}}
+	others := "our own evaluator"
+	if len(r.Runtimes) > 1 {
+		others = "the others"
+	}
 	for _, run := range r.Runtimes {
-		text := fmt.Sprintf("error %s, and %s from our own evaluator", roundedDown(run.ObservedError), roundedDown(run.Distance))
-		if r.RoundingBound == nil {
+		text := fmt.Sprintf("error %s, and %s from %s", roundedDown(run.ObservedError), roundedDown(run.Distance), others)
+		if r.RoundingBound == nil && !r.Network.Reproducible() {
 			text += " (no rounding bound to hold that to)"
 		}
+		if run.Version != "" {
+			text += "; version " + run.Version
+		}
 		rows = append(rows, row{run.Name, text})
+	}
+	if c := r.Census; c != nil {
+		scope := "a test of our own evaluator alone, as the model is not reproducible"
+		if r.Network.Reproducible() {
+			scope = "the same in every runtime that keeps subnormals"
+		}
+		rows = append(rows, row{"exhaustive", fmt.Sprintf("error in [%s, %s] at %s, the worst of all %d inputs; %s",
+			exact(c.Error.Lo), exact(c.Error.Hi), r.Describe([]float64{c.Worst}), c.Inputs, scope)})
+	}
+	if p := r.Proof; p != nil {
+		rows = append(rows, row{"prover", fmt.Sprintf("error in [%s, %s] in exact arithmetic, and rounding at most %s; %d cells",
+			roundedDown(p.Error.Lo), roundedUp(p.Error.Hi), roundedUp(p.Rounding), p.Cells)})
 	}
 	return append(rows, row{"verdict", string(r.Verdict) + ": " + r.Reason})
 }

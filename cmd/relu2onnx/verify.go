@@ -1,26 +1,34 @@
 package main
 
 import (
+	"errors"
 	"math"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/verify"
+	"github.com/relu2onnx/relu2onnx/verify/proof"
 )
 
 func (a *app) verify() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify FILE...",
-		Short: "Check files against their claims, in gorgonia",
+		Short: "Prove or refute the claims of files, from their weights",
 		Long: `Verify decodes each file twice, runs its weights in gorgonia and in our own
-evaluator, and searches the box for the input furthest from the target. The
-verdict is refuted, with an input that shows it, or tested.
+evaluator, and searches the box for the input furthest from the target. It then
+tries to prove the bound from the weights alone. The verdict is proved; refuted,
+with an input that shows it; or tested, with how far the proof got.
 
 --target, --domain and --eps each replace that part of the file's claim. A file
-with no claim needs all three.`,
+with no claim needs all three. A claim about a model names it by its digest, so
+pass that model with --against.`,
 		Example: `  relu2onnx verify cos.onnx
+  relu2onnx verify cos.onnx --runtime gorgonia,onnxruntime,torch
+  relu2onnx verify hard.onnx --budget 1e7 --require-proof
+  relu2onnx verify chain.onnx --against tanh.onnx
   relu2onnx verify --json models/*.onnx
   relu2onnx verify cos.onnx --domain x=0:pi/4 --eps 1e-7
   relu2onnx verify other.onnx --target 'x*y' --domain x=-1:1,y=0:2 --eps 1e-3`,
@@ -30,15 +38,27 @@ with no claim needs all three.`,
 	targets := cmd.Flags().StringArray("target", nil, "the `FORMULA` to compare with; give it once for each output")
 	cmd.Flags().String("domain", "", "the `BOX` of inputs, such as x=-pi:pi,y=0:1; one unnamed range stands for all")
 	cmd.Flags().String("eps", "", "the largest absolute error `E` allowed, in place of the claim's bound")
+	var against string
+	addAgainst(cmd, &against)
 	requireProof := cmd.Flags().Bool("require-proof", false, "exit with 3 if a verdict is only tested")
+	cmd.Flags().String("budget", strconv.Itoa(proof.DefaultBudget), "the most `CELLS` that the prover may examine")
+	exhaustive := cmd.Flags().Bool("exhaustive", false, "also run every float32 in the box of a float32 model with one input")
+	runtimes := addRuntimeFlags(cmd, verify.RuntimeNames())
 	a.addJSON(cmd.Flags())
 
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		flags := &flagReader{flags: cmd.Flags()}
 		options := verify.Options{Target: readEach(flags, "target", *targets, formula.Parse), Domain: flags.domain(), Eps: flags.eps()}
+		options.Against = against
+		options.Budget, options.Exhaustive = read(flags, "budget", parseBudget), *exhaustive
 		if flags.err != nil {
 			return flags.err
 		}
+		var err error
+		if options.Runtimes, err = runtimes.open(verify.NewRuntime); err != nil {
+			return err
+		}
+		defer closeAll(options.Runtimes)
 		for _, file := range files {
 			ctx, hide := a.showProgress(cmd.Context())
 			report, err := verify.File(ctx, file, options)
@@ -55,4 +75,12 @@ with no claim needs all three.`,
 		return nil
 	}
 	return cmd
+}
+
+func parseBudget(text string) (int64, error) {
+	cells, err := parseInteger(text)
+	if err == nil && cells < 1 {
+		err = errors.New("give at least 1 cell")
+	}
+	return int64(cells), err
 }

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -153,5 +154,19 @@ func TestRangesAreTightThroughAChain(t *testing.T) {
 	}
 	if output := ranges[len(ranges)-1][0]; !unitInterval.Widen(1e-14).Encloses(output) {
 		t.Errorf("the output's range is %v", output)
+	}
+}
+
+func BenchmarkRanges(b *testing.B) {
+	for _, widths := range [][]int{{5, 50, 50, 50, 50, 50, 50, 5}, {4, 256, 256, 256, 256, 1}, {200, 1000, 1000, 10}} {
+		b.Run(fmt.Sprint(widths), func(b *testing.B) {
+			random := rand.New(rand.NewPCG(1, 1))
+			draw := func() float64 { return random.NormFloat64() / math.Sqrt(float64(widths[1])) }
+			n := networktest.Random(b, network.Float32, draw, widths...)
+			for b.Loop() {
+				ranges := must(Ranges(b.Context(), n, slices.Repeat(formula.Box{interval.Symmetric(0.1)}, widths[0])))
+				b.ReportMetric(ranges[len(ranges)-1][0].Width(), "width")
+			}
+		})
 	}
 }
