@@ -49,6 +49,9 @@ func (h hinges) wire(w *wirer, s *step, args []block.Signal, _ allowance) (block
 	if len(h.line.Hinges) > 2 {
 		z = w.compact(s.args[0], z, 8)
 	}
+	if !w.circuit.Reserve(len(h.line.Hinges), z) {
+		return block.Signal{}, block.ErrTooLarge
+	}
 	lemma := block.Lemma{Range: interval.Entire(), Error: interval.MulUp(h.line.Steepest, z.Error()), Lipschitz: h.gains}
 	return block.Apply(lemma, func(in ...block.Signal) block.Signal {
 		parts := []block.Signal{block.Constant(h.line.Value)}

@@ -33,14 +33,14 @@ func (hypot) wire(w *wirer, s *step, args []block.Signal, a allowance) (block.Si
 	n := 2 + sort.Search(1<<28, func(i int) bool { return miss(2+i) <= tolerance })
 	folds, layers := bits.Len(uint(n-1)), w.goal(s, latest(x, y)).MaxDepth
 	x, y = x.Retarget(0), y.Retarget(0)
-	out := w.place(func() block.Signal {
-		if layers == 0 || folds <= layers {
-			n = 1 << folds
-			return foldLength(w.circuit, x, y, r, folds)
-		}
-		n = min(n, maxDirections)
-		return fanLength(w.circuit, x, y, n)
-	})
+	var out block.Signal
+	if layers == 0 || folds <= layers {
+		n, out = 1<<folds, w.place(func() block.Signal { return foldLength(w.circuit, x, y, r, folds) })
+	} else if n = min(n, maxDirections); w.circuit.Reserve(n, x.Add(y)) {
+		out = w.place(func() block.Signal { return fanLength(w.circuit, x, y, n) })
+	} else {
+		return block.Signal{}, block.ErrTooLarge
+	}
 	out = out.Times(interval.Point(2).Div(interval.CosPi(angle(n)).Shift(1)))
 	return out.Retarget(interval.AddUp(miss(n), brought)), nil
 }

@@ -16,6 +16,9 @@ type Circuit struct {
 	inputs      int
 	neurons     []*neuron // the inputs first; each reads only earlier ones
 	floor       int
+
+	weights, maxWeights int
+	full                bool // some row was not stored, so no network can be finished
 }
 
 // neuron is an input, or the relu of a row as it will be stored.
@@ -32,11 +35,15 @@ type Options struct {
 	// UnitWeights keeps every weight and bias within [-1, 1] (Proposition 3.4).
 	// Each row is divided by a power of two, and the outputs are doubled back.
 	UnitWeights bool
+
+	// MaxWeights limits the weights of all neurons together, and so the memory that
+	// the circuit takes. Past it, [Circuit.Finish] fails. Zero means no limit.
+	MaxWeights int
 }
 
 // NewCircuit returns an empty circuit and its inputs, one for each side of the box.
 func NewCircuit(box []interval.Interval, options Options) (*Circuit, []Signal) {
-	c := &Circuit{dtype: options.Type, unitWeights: options.UnitWeights, inputs: len(box)}
+	c := &Circuit{dtype: options.Type, unitWeights: options.UnitWeights, inputs: len(box), maxWeights: options.MaxWeights}
 	inputs := make([]Signal, len(box))
 	for i, side := range box {
 		n := &neuron{id: i, reach: side}
@@ -113,9 +120,22 @@ func (c *Circuit) Accumulate(signals ...Signal) Signal {
 	return sum
 }
 
+// Reserve reports whether the circuit has room for so many more rows that read s. If
+// not, it can no longer be finished, so a builder may stop wiring.
+func (c *Circuit) Reserve(rows int, s Signal) bool {
+	if c.maxWeights > 0 && rows > 0 && len(s.terms) > (c.maxWeights-c.weights)/rows {
+		c.full = true
+	}
+	return !c.full
+}
+
 // addNeuron stores relu(s). It returns the term that equals it, and the drift
 // that this row adds to what reaches it.
 func (c *Circuit) addNeuron(s Signal, a arithmetic) (term, drift) {
+	if !c.Reserve(1, s) {
+		s.terms = nil // the ranges stay true, so wiring can go on at little cost
+	}
+	c.weights += len(s.terms)
 	// relu(s) = 2^e relu(s/2^e), in the ideal circuit and in every other.
 	unit := math.Ldexp(1, c.excess(s))
 	if unit != 1 {

@@ -12,6 +12,9 @@ import (
 // ErrOverflow reports a circuit with a weight or a value that its type cannot hold.
 var ErrOverflow = errors.New("a weight or an intermediate value would overflow")
 
+// ErrTooLarge reports a circuit with more weights than its options allow.
+var ErrTooLarge = errors.New("the network would have too many weights: raise eps, or allow more layers")
+
 // Proved is a network with its bounds, each the largest over its outputs.
 type Proved struct {
 	Network *network.Network
@@ -40,6 +43,9 @@ func (c *Circuit) Finish(outputs ...Signal) (Proved, error) {
 		p.Ideal = max(p.Ideal, s.err)
 		p.Approximation = max(p.Approximation, interval.AddUp(s.err, d.stored))
 		p.Rounding = max(p.Rounding, interval.AddUp(d.run, d.stored))
+	}
+	if c.full {
+		return Proved{}, ErrTooLarge
 	}
 	stages := c.stages(rows)
 	overflows := math.IsInf(p.Total(), 0) || slices.ContainsFunc(rows, func(r row) bool { return r.overflows })

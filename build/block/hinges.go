@@ -39,6 +39,9 @@ func (c *Circuit) Hinges(z Signal, hinges ...Hinge) *Hinges { return c.hinges(z,
 
 func (c *Circuit) hinges(z Signal, a arithmetic, hinges []Hinge) *Hinges {
 	h := &Hinges{z: z, hinges: slices.Clone(hinges)}
+	if !c.Reserve(len(hinges), z) {
+		z.terms = nil
+	}
 	for i, hinge := range hinges {
 		t, own := c.addNeuron(z.Shift(-hinge.Knot).Scale(hinge.sign()), a)
 		h.byKnot, h.terms, h.own = append(h.byKnot, i), append(h.terms, t), append(h.own, own)
