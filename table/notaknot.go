@@ -53,9 +53,13 @@ func newNotAKnot(axis []float64) notAKnot {
 func (s notAKnot) differentiate(m []interval.Interval) {
 	last := len(m) - 1
 	before := m[1].Sub(m[0]).Div(s.steps[0])
+	var firstBend, bend interval.Interval
 	for i := 1; i < last; i++ {
 		after := m[i+1].Sub(m[i]).Div(s.steps[i])
-		m[i], before = after.Sub(before).Mul(s.rows[i].gain).Sub(s.rows[i].lower.Mul(m[i-1])), after
+		if bend, before = after.Sub(before), after; i == 1 {
+			firstBend = bend
+		}
+		m[i] = bend.Mul(s.rows[i].gain).Sub(s.rows[i].lower.Mul(m[i-1]))
 	}
 	for i := last - 2; i > 0; i-- {
 		m[i] = m[i].Sub(s.rows[i].upper.Mul(m[i+1]))
@@ -66,7 +70,16 @@ func (s notAKnot) differentiate(m []interval.Interval) {
 	case 2:
 		m[0], m[2] = m[1], m[1]
 	default:
-		m[0] = m[1].Add(m[1].Sub(m[2]).Mul(s.steps[0].Div(s.steps[1])))
-		m[last] = m[last-1].Add(m[last-1].Sub(m[last-2]).Mul(s.steps[last-1].Div(s.steps[last-2])))
+		m[0] = endOf(m[1], m[2], firstBend, s.steps[0], s.steps[1])
+		m[last] = endOf(m[last-1], m[last-2], bend, s.steps[last-1], s.steps[last-2])
 	}
+}
+
+// endOf returns m[0], given m[1], m[2], d[1] - d[0], h[0] and h[1], or their mirror images.
+// Either condition at point 1 gives it. It takes the one that does not magnify widths.
+func endOf(near, far, bend, outer, inner interval.Interval) interval.Interval {
+	if outer.Hi <= inner.Hi {
+		return near.Add(near.Sub(far).Mul(outer.Div(inner)))
+	}
+	return bend.Scale(6).Sub(near.Mul(outer.Add(inner)).Scale(2)).Sub(far.Mul(inner)).Div(outer)
 }

@@ -22,7 +22,8 @@ type factor struct {
 	miss float64
 
 	line  curve.Line
-	group int // how many of the line's hinges one sum can take without rounding too much
+	group int     // how many of the line's hinges one sum can take without rounding too much
+	noise float64 // about what rounding then adds
 }
 
 func (f *factor) String() string {
@@ -37,7 +38,7 @@ func (f *factor) spent() float64 {
 	if f.plan != nil {
 		return f.plan.Error + f.plan.Noise + f.miss
 	}
-	return f.line.Error
+	return f.line.Error + f.noise
 }
 
 // design chooses the smaller way to come within the tolerance, or else the closer. So many
@@ -51,17 +52,18 @@ func (f *factor) design(ctx context.Context, t fitter, tolerance float64, sharin
 	}
 	// A kink takes a weight and its part of a hinge. A plan takes fewPlanned at the very least.
 	const fewPlanned = 40
-	perKink, kinks, noise := 1+2/float64(sharing), p.estimateKinks(tolerance), math.Inf(1)
+	perKink, kinks := 1+2/float64(sharing), p.estimateKinks(tolerance)
+	f.noise = math.Inf(1)
 	draw := func() {
 		if f.line, err = p.brokenLine(ctx, tolerance, sharing == 1); err == nil {
 			kinks = float64(len(f.line.Points) - 2)
-			f.group, noise = grouping(f.line, t.dtype, tolerance/2)
+			f.group, f.noise = grouping(f.line, t.dtype, tolerance/2)
 		}
 	}
 	// Drawing a spline takes samples, so that waits until it is known to have a chance.
 	drawn := kinks*perKink <= fewPlanned
 	if drawn {
-		if draw(); err == nil && kinks*perKink <= fewPlanned && noise <= tolerance {
+		if draw(); err == nil && kinks*perKink <= fewPlanned && f.noise <= tolerance {
 			return nil
 		}
 	}
@@ -76,7 +78,7 @@ func (f *factor) design(ctx context.Context, t fitter, tolerance float64, sharin
 	switch {
 	case f.plan == nil:
 		return err
-	case meets && noise <= tolerance && !smaller(), !meets && tolerance+noise < f.spent():
+	case meets && f.noise <= tolerance && !smaller(), !meets && tolerance+f.noise < f.spent():
 		f.plan = nil
 	}
 	return ctx.Err()
@@ -101,7 +103,7 @@ func (f *factor) findPlan(ctx context.Context, p *profile, dtype network.Type, t
 		if math.IsInf(failure.Best, 0) {
 			break
 		}
-		options.Tolerance = max(failure.Best, 2*options.Tolerance)
+		options.Tolerance = max(failure.Best, 4*options.Tolerance)
 	}
 	return nil
 }

@@ -51,11 +51,16 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 	var last *model // Solve returns what it wired last
 	problem := block.Problem{Options: block.Options{Type: dtype}, Eps: eps, Variables: f.Variables, Box: f.box}
 	result, err := problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
-		var err error
-		if last, err = f.model(ctx, tolerance); err != nil {
+		m, err := f.model(ctx, tolerance)
+		if err != nil {
 			return nil, err
 		}
-		return last.wire(ctx, c, x)
+		outputs, err := m.wire(ctx, c, x)
+		if err == nil && last == nil && m.isSlow() {
+			err = refuseEarly(&problem, c, outputs)
+		}
+		last = m
+		return outputs, err
 	})
 	if err != nil {
 		return nil, err
@@ -63,6 +68,21 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 	result.Claim.Target, result.Claim.Source = nil, t.Lookup.Source()
 	result.Notes = []string{f.describe(), last.describe()}
 	return result, nil
+}
+
+// refuseEarly gives up on a first attempt whose rounding is far past eps, and names that
+// attempt's bound. The search for a slightly better one would take many more attempts.
+func refuseEarly(problem *block.Problem, c *block.Circuit, outputs []block.Signal) error {
+	if proved, err := c.Finish(outputs...); err == nil && proved.Rounding > 2*problem.Eps {
+		return &block.UnreachableError{Eps: problem.Eps, Best: problem.Claim(proved).Claim.Bound, Type: problem.Type}
+	}
+	return nil
+}
+
+// isSlow reports whether the model took long to design.
+func (m *model) isSlow() bool {
+	const manyProducts, fewSplines = 32, 4
+	return m.products() > manyProducts || m.Rule == table.Cubic && len(m.factors) > fewSplines
 }
 
 // fitter is a table that is to be fitted in one type.

@@ -176,7 +176,7 @@ func TestFileGrowsLikeTheTable(t *testing.T) {
 
 func TestBestBoundCanBeHad(t *testing.T) {
 	for trial := range 4 {
-		b := builder(t, []table.Interpolation{table.Linear, table.Cubic}[trial%2], even(1+trial/2, 4), smooth)
+		b := builder(t, []table.Interpolation{table.Linear, table.Cubic}[trial%2], even(1+trial/2, 4), noisy(8, 0.1))
 		_, err := b.Build(t.Context(), network.Float32, 1e-30)
 		refusal, ok := errors.AsType[*block.UnreachableError](err)
 		if !ok || refusal.Best > 1e-4 {

@@ -13,18 +13,18 @@ import (
 
 // grouping returns how many of a line's hinges to sum at a time, for rounding to stay near
 // what is allowed, and an estimate of that rounding. A sum of n terms rounds n times, each
-// time by a part of its terms' total size.
+// time by a part of its terms' total size, and so does the sum of the groups.
 func grouping(line curve.Line, dtype network.Type, allowed float64) (group int, noise float64) {
-	const shortest, longest = 32, 1 << 12
+	const longest = 1 << 12
 	first, last := line.Points[0], line.Points[len(line.Points)-1]
 	total := 0.0
 	for i, p := range line.Points[1 : len(line.Points)-1] {
 		total = math.FMA(line.Slope(i+1).Sub(line.Slope(i)).Mag(), min(p.X-first.X, last.X-p.X), total)
 	}
 	unit := max(total*dtype.Roundoff()/2, 0x1p-1000)
-	least := min(1+math.Floor(math.Sqrt(float64(len(line.Points)))), shortest)
-	size := min(max(math.Floor(allowed/unit), least), longest)
-	return int(size), float64(unit * min(size, float64(len(line.Points))))
+	count := float64(len(line.Points))
+	size := min(math.Floor(max(allowed/unit, 1+math.Sqrt(count))), longest)
+	return int(size), float64(unit * (min(size, count) + count/size))
 }
 
 // wireLines returns the factors at an input, by their broken lines on one set of hinges.

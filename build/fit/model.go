@@ -89,8 +89,6 @@ func (m *model) design(ctx context.Context) error {
 	users := make([]float64, len(m.outputs)) // the parts that are yet to be given out
 	siblings := make([]int, len(m.Axes))
 	for j, o := range m.outputs {
-		// A product's size grows only with the logarithm of its accuracy.
-		users[j] = float64(o.countProducts()) / 2
 		for f := range o.forms {
 			for _, p := range f.parts {
 				if weights[p.factor] == nil {
@@ -103,12 +101,10 @@ func (m *model) design(ctx context.Context) error {
 				weights[p.factor][j] = math.FMA(f.weight, math.Abs(p.coefficient), weights[p.factor][j])
 			}
 		}
-	}
-	for j, o := range m.outputs {
-		// However many products there are, the factors keep half.
-		if products := float64(o.countProducts()) / 2; products > users[j]-products {
-			users[j] = 2 * (users[j] - products)
-		}
+		// A product's size grows only with the logarithm of its accuracy, so each counts for
+		// half a factor, and all together for no more than the factors.
+		products := float64(o.countProducts())
+		users[j] += min(users[j], float64(products/2))
 	}
 	stage := progress.Start(ctx, "fitting the table", len(m.factors))
 	for _, f := range m.factors {
@@ -123,11 +119,21 @@ func (m *model) design(ctx context.Context) error {
 		}
 		for j, weight := range weights[f] {
 			if weight > 0 {
-				m.outputs[j].left = math.FMA(-weight, min(f.spent(), tolerance), m.outputs[j].left)
+				m.outputs[j].spend(float64(weight*f.spent()), users[j])
 				users[j]--
 			}
 		}
 		stage.Add(1)
 	}
 	return ctx.Err()
+}
+
+// spend takes an error from what is left for so many users. If rounding has made it larger
+// than all of that, it is no use for the others to be far more accurate, and it is slow.
+func (o *output) spend(err, users float64) {
+	if err > 2*o.left {
+		o.left = max(o.left, float64(err*users)/4)
+	} else {
+		o.left = max(o.left-err, o.left/64)
+	}
 }

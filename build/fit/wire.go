@@ -61,7 +61,7 @@ func (m *model) wire(ctx context.Context, c *block.Circuit, inputs []block.Signa
 func (w *wirer) node(ctx context.Context, n *node) block.Signal {
 	// A combination of factors is added last, since others keep those factors at hand anyway.
 	var running, last []block.Signal
-	for ; n != nil && ctx.Err() == nil; n = n.rest {
+	for ; n != nil; n = n.rest {
 		if own := w.form(n.own); len(n.own.parts) > 1 {
 			last = append(last, own)
 		} else {
@@ -75,8 +75,11 @@ func (w *wirer) node(ctx context.Context, n *node) block.Signal {
 }
 
 func (w *wirer) product(ctx context.Context, p product, weight float64) block.Signal {
-	right := within(w.node(ctx, p.right), p.right.span)
-	if p.right.countProducts() > 0 {
+	right := w.node(ctx, p.right)
+	if ctx.Err() != nil {
+		return block.Signal{} // the circuit will be dropped
+	}
+	if right = within(right, p.right.span); p.right.countProducts() > 0 {
 		right = w.circuit.Store(right)
 	}
 	left := within(w.form(p.left), p.left.span)

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relu2onnx/relu2onnx/build/fit"
+	"github.com/relu2onnx/relu2onnx/table"
+)
+
+func (a *app) fit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fit TABLE [--interpolation RULE] [--eps E] -o FILE",
+		Short: "Build a small network for a lookup table, with a proved bound",
+		Long: `Fit reads a CSV table of one to three inputs on a full grid, evenly spaced or
+not. It builds a network whose distance from the table's interpolant is proved
+over the whole span of the grid, rounding included.
+
+In long form each row is one point, in any order, and the last column is the
+output unless --values names others. A two-way matrix has the first input down
+its first column, the second along its first row, and no number in the corner.
+
+The claim names the table by a digest: check it with "verify --against TABLE".`,
+		Example: `  relu2onnx fit curve.csv --eps 1e-3 -o curve.onnx
+  relu2onnx fit engine.csv --values torque,fuel --interpolation cubic --eps 0.05 -o engine.onnx
+  relu2onnx verify engine.onnx --against engine.csv`,
+		Args:                  wantArgs(1, 1),
+		ValidArgsFunction:     cobra.FixedCompletions([]string{"csv", "tsv", "txt"}, cobra.ShellCompDirectiveFilterFileExt),
+		DisableFlagsInUseLine: true,
+	}
+	w := a.newWriter(cmd, "1e-4")
+	var reading table.GridOptions
+	cmd.Flags().StringSliceVar(&reading.Values, "values", nil, "the `COLUMNS` that are outputs, by name (default: the last)")
+	cmd.Flags().StringSliceVar(&reading.Inputs, "inputs", nil, "the `COLUMNS` that are inputs, by name (default: the others)")
+	complete(cmd, "values", cobra.NoFileCompletions)
+	complete(cmd, "inputs", cobra.NoFileCompletions)
+	rule := addChoice(cmd, "interpolation", "the `RULE` between points: linear (the default), or cubic for the not-a-knot spline", table.Linear, table.Cubic)
+	layout := addChoice(cmd, "layout", "the table's `FORM`, long or matrix (default: found from the file)", table.Long, table.Matrix)
+	addDecimal(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		flags := &flagReader{flags: cmd.Flags()}
+		reading.Layout, reading.Decimal = layout(flags), read(flags, "decimal", parseDecimal)
+		interpolation := rule(flags)
+		if flags.err != nil {
+			return flags.err
+		}
+		if isSameFile(a.output, args[0]) {
+			return fmt.Errorf("-o %q would replace the table: choose another name", a.output)
+		}
+		for _, names := range [][]string{reading.Values, reading.Inputs} {
+			for i := range names {
+				names[i] = strings.TrimSpace(names[i])
+			}
+		}
+		lookup, err := table.Load(cmd.Context(), args[0], reading, interpolation)
+		if err != nil {
+			return adviseOnTable(err)
+		}
+		return w.write(cmd.Context(), flags, fit.Table{Lookup: lookup})
+	}
+	return cmd
+}
+
+// addChoice declares a flag that takes one of two words, and returns its reader.
+func addChoice[T ~string](cmd *cobra.Command, name, usage string, first, second T) func(*flagReader) T {
+	words := []string{string(first), string(second)}
+	cmd.Flags().String(name, "", usage)
+	complete(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	return func(flags *flagReader) T {
+		return read(flags, name, func(text string) (T, error) {
+			if !slices.Contains(words, text) {
+				return "", fmt.Errorf("use %s or %s", first, second)
+			}
+			return T(text), nil
+		})
+	}
+}
