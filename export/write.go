@@ -13,10 +13,28 @@ import (
 // WriteFile writes data to path whole or not at all: after an error, the folder
 // holds what it held before. A file that is replaced keeps its permissions, and
 // a symbolic link to a file is followed.
-func WriteFile(path string, data []byte) error {
-	return StreamFile(path, func(draft *os.File) error {
-		_, err := draft.Write(data)
-		return err
+func WriteFile(path string, data []byte) error { return WriteFiles(File{path, data}) }
+
+// File is a path and what to write there.
+type File struct {
+	Path string
+	Data []byte
+}
+
+// WriteFiles is [WriteFile] for files that belong together. None appears until all are
+// on the disk under other names. They are then renamed, the last one first.
+func WriteFiles(files ...File) error {
+	if len(files) == 0 {
+		return nil
+	}
+	return StreamFile(files[0].Path, func(draft *os.File) error {
+		if _, err := draft.Write(files[0].Data); err != nil {
+			return err
+		}
+		if err := draft.Sync(); err != nil {
+			return err
+		}
+		return WriteFiles(files[1:]...)
 	})
 }
 

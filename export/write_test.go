@@ -59,3 +59,15 @@ func TestBadPathsAreRefused(t *testing.T) {
 	wantFile(t, locked, "old")
 	wantEntries(t, folder, 1)
 }
+
+func TestFilesAppearTogetherOrNotAtAll(t *testing.T) {
+	folder := t.TempDir()
+	first, second := filepath.Join(folder, "first"), filepath.Join(folder, "second")
+	must(t, export.WriteFiles(export.File{Path: first, Data: []byte("a")}, export.File{Path: second, Data: []byte("b")}))
+	if export.WriteFiles(export.File{Path: first}, export.File{Path: filepath.Join(folder, "no", "third")}, export.File{Path: second}) == nil {
+		t.Error("a file was written to a folder that does not exist")
+	}
+	wantFile(t, first, "a")
+	wantFile(t, second, "b")
+	wantEntries(t, folder, 2)
+}

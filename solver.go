@@ -1,0 +1,44 @@
+package relu2onnx
+
+import (
+	"context"
+	"errors"
+
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/verify/proof"
+)
+
+// SolverFiles returns the two files that go beside a model at path: its box, as OMLT reads
+// it, and a range for each of its neurons, proved from the weights.
+func (m *Model) SolverFiles(ctx context.Context, path string) ([]export.File, error) {
+	if m.Claim == nil {
+		return nil, errors.New("without a box there are no bounds to write: give one with --domain")
+	}
+	layers, err := proof.Ranges(ctx, m.Network, m.Claim.Box)
+	if err != nil {
+		return nil, err
+	}
+	bounds, err := export.Bounds(m.Claim.Box)
+	if err != nil {
+		return nil, err
+	}
+	ranges, err := export.Ranges(m.Bytes, m.Claim.Box, layers)
+	if err != nil {
+		return nil, err
+	}
+	return []export.File{{Path: path + export.BoundsSuffix, Data: bounds}, {Path: path + export.RangesSuffix, Data: ranges}}, nil
+}
+
+// checkWritable tries every path that [Write] will need.
+func (o Options) checkWritable(path string) error {
+	suffixes := []string{""}
+	if o.Bounds {
+		suffixes = append(suffixes, export.BoundsSuffix, export.RangesSuffix)
+	}
+	for _, suffix := range suffixes {
+		if err := export.CheckWritable(path + suffix); err != nil {
+			return err
+		}
+	}
+	return nil
+}
