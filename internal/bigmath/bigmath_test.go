@@ -75,3 +75,11 @@ func TestExactValues(t *testing.T) {
 		}
 	}
 }
+
+func TestTanhSaturates(t *testing.T) {
+	for _, sign := range []float64{1, -1} {
+		if got, _ := Tanh(New(sign * 1e30)).Float64(); got != sign {
+			t.Errorf("tanh(%g) is %g", sign*1e30, got)
+		}
+	}
+}

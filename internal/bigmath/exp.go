@@ -81,6 +81,9 @@ func Cosh(x *big.Float) *big.Float { return ldexp(Add(work.exp(x), work.exp(neg(
 // Tanh returns the hyperbolic tangent of x.
 func Tanh(x *big.Float) *big.Float {
 	t := work.expm1(ldexp(x, 1))
+	if t.IsInf() {
+		return integer(1)
+	}
 	return Quo(t, work.add(t, integer(2)))
 }
 
