@@ -12,6 +12,9 @@ import (
 // and still be preferred.
 const float32Allowance = 3
 
+// terse is a builder that can fail sooner if nobody will read its error.
+type terse interface{ Terse() block.Builder }
+
 // construct runs the builder in the given type, or else in both, and says why it chose one.
 func construct(ctx context.Context, builder Builder, options Options) (*block.Result, string, error) {
 	if options.Type != 0 {
@@ -23,7 +26,11 @@ func construct(ctx context.Context, builder Builder, options Options) (*block.Re
 		singleErr error
 		both      sync.WaitGroup
 	)
-	both.Go(func() { single, singleErr = builder.Build(ctx, Float32, options.Eps) })
+	narrow := builder
+	if b, ok := builder.(terse); ok { // why float32 fails is never reported
+		narrow = b.Terse()
+	}
+	both.Go(func() { single, singleErr = narrow.Build(ctx, Float32, options.Eps) })
 	double, doubleErr := builder.Build(ctx, Float64, options.Eps)
 	both.Wait()
 	switch {

@@ -18,6 +18,8 @@ type strategy struct {
 	shallow bool
 	// ridges turns the outputs' products into sums, where an identity allows.
 	ridges bool
+	// maxDegree limits that of tables, so that they magnify rounding less. Zero means no limit.
+	maxDegree int
 }
 
 type method uint8
@@ -94,13 +96,14 @@ func (c *chooser) choose(n *graph.Node) choice {
 	if !c.shallow {
 		slices.SortStableFunc(options, func(a, b choice) int { return cmp.Compare(a.cost, b.cost) })
 	}
-	// A table is possible if its formula can be shown to be defined, and the node's own
-	// operation always is.
+	// A table is possible if its formula can be shown to be defined and it has not proved
+	// too hard. The node's own operation always is.
 	var best choice
 	for _, best = range options {
 		ok := best.method != byTable
 		if !ok {
 			best.table, ok = c.designs.table(n, best.quantity)
+			ok = ok && (c.shallow || !best.table.tooHard)
 		}
 		if ok {
 			break

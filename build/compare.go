@@ -20,6 +20,9 @@ type contest struct {
 	exact  bool     // they all were
 	best   block.Proved
 	err    error
+
+	// nested says that a plan had so many blocks in a row that their gains matter.
+	nested bool
 }
 
 // flattest is the strategy with the fewest layers.
@@ -29,40 +32,61 @@ var flattest = strategy{shallow: true, ridges: true}
 // within the limits.
 func (c *compiler) smallest(limits Shape) (block.Proved, error) {
 	all := contest{compiler: c, limits: limits, exact: true}
-	if limits.Depth != 2 {
-		// The first plan's tables show how far the estimates are off. Two more plans lean
-		// to either side by that much, and are built only if they differ.
-		c.misjudged = interval.Point(1)
-		all.try(strategy{tableBias: 1})
-		biases := []float64{0.8 * c.misjudged.Lo, 1.1 * c.misjudged.Hi}
-		if all.best.Network == nil {
-			biases = append(biases, 1000)
-		}
-		for _, bias := range biases {
-			all.try(strategy{tableBias: bias})
-		}
-		all.try(strategy{tableBias: 1, ridges: true})
+	if c.interest = math.Inf(1); c.request.terse {
+		c.interest = c.problem.Eps
 	}
-	if limits.Depth > 2 {
-		all.try(strategy{shallow: true})
-	}
-	if limits.Depth > 0 {
-		all.try(flattest)
-	}
-	if limits.Depth == 0 || limits.Depth > 2 {
-		all.tryOneLayer()
-	}
+	all.tryStrategies()
 	if all.best.Network != nil {
 		return all.best, nil
 	}
 	if isLimited(all.err) {
-		return all.best, fmt.Errorf("a table would need too many knots to meet eps %g: raise eps or shrink the box", c.problem.Eps)
+		return all.best, fmt.Errorf("a table would need too many knots, or too long a proof, to meet eps %g: raise eps or shrink the box", c.problem.Eps)
 	}
 	return all.best, all.err
 }
 
+// fewDesigns is how many tables a build may have designed and still try a long shot.
+const fewDesigns = 12
+
+func (c *contest) tryStrategies() {
+	if c.limits.Depth != 2 {
+		// The first plan's tables show how far the estimates are off. More plans lean to either
+		// side by that much, and far enough to cover the symmetries that estimates do not see.
+		// They are built only if they differ.
+		c.misjudged = interval.Point(1)
+		c.try(strategy{tableBias: 1})
+		if isLimited(c.err) { // the table at fault is now known, and can be cut up
+			c.try(strategy{tableBias: 1})
+		}
+		low, high := c.misjudged.Lo, c.misjudged.Hi
+		biases := []float64{0.8 * low, 1.25 * high}
+		if c.designs.count() <= fewDesigns {
+			biases = append(biases, 0.4*low)
+		}
+		if c.best.Network == nil {
+			biases = append(biases, 1000)
+		}
+		for _, bias := range biases {
+			c.try(strategy{tableBias: bias})
+		}
+		c.try(strategy{tableBias: 1, ridges: true})
+		for degree := 2; degree > 0 && c.best.Network == nil && c.nested; degree-- {
+			c.try(strategy{tableBias: 1, maxDegree: degree})
+		}
+	}
+	if c.limits.Depth > 2 {
+		c.try(strategy{shallow: true})
+	}
+	if c.limits.Depth > 0 {
+		c.try(flattest)
+	}
+	if c.limits.Depth == 0 || c.limits.Depth > 2 {
+		c.tryOneLayer()
+	}
+}
+
 func (c *contest) try(s strategy) {
-	if c.hopeless() {
+	if c.hopeless() && s.maxDegree == 0 {
 		return
 	}
 	p, err := c.lower(s)
@@ -73,6 +97,7 @@ func (c *contest) try(s strategy) {
 		c.enter(block.Proved{}, &unary.UnreachableError{Limited: true})
 	case !slices.Contains(c.seen, p.choices):
 		c.seen, c.exact = append(c.seen, p.choices), c.exact && p.isExact()
+		c.nested = c.nested || slices.ContainsFunc(p.outputs, func(s *step) bool { return s.round > 4 })
 		c.enter(c.fit(p, c.limits))
 	}
 }
@@ -109,6 +134,13 @@ func (c *contest) enter(proved block.Proved, err error) {
 		}
 	} else if c.err == nil || bestBound(err) < bestBound(c.err) {
 		c.err = err
+	}
+	// A better bound is worth looking for only while eps is in sight.
+	switch best := bestBound(c.err); {
+	case c.best.Network != nil || best > 64*c.problem.Eps && !math.IsInf(best, 0):
+		c.interest = c.problem.Eps
+	case best < c.interest:
+		c.interest = best
 	}
 }
 

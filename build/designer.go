@@ -47,8 +47,9 @@ func (d *designer) table(n, quantity *graph.Node) (*table, bool) {
 	return t, t != nil
 }
 
-// design returns a plan within the tolerance, or else the most accurate one found.
-func (d *designer) design(t *table, x interval.Interval, options unary.Options) (*unary.Plan, error) {
+// design returns a plan within the tolerance, or else the most accurate one found, unless
+// that would err by more than is of any use.
+func (d *designer) design(t *table, x interval.Interval, options unary.Options, useful float64) (*unary.Plan, error) {
 	options.Tolerance = quantise(options.Tolerance)
 	for attempt := 0; ; attempt++ {
 		plan, err := d.once(t, x, options)
@@ -58,6 +59,9 @@ func (d *designer) design(t *table, x interval.Interval, options unary.Options) 
 		}
 		if math.IsInf(unreachable.Best, 0) {
 			return nil, block.ErrOverflow
+		}
+		if unreachable.Best > useful {
+			return nil, err
 		}
 		options.Tolerance = quantise(1.125 * max(unreachable.Best, options.Tolerance))
 	}
@@ -74,9 +78,16 @@ func (d *designer) once(t *table, x interval.Interval, options unary.Options) (*
 	return design()
 }
 
-// quantise rounds a tolerance down by 3% at most, so that nearby ones share a design.
+// count returns how many designs have been asked for.
+func (d *designer) count() int {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return len(d.designs)
+}
+
+// quantise rounds a tolerance down by under 1%, so that nearby ones share a design.
 func quantise(tolerance float64) float64 {
-	const digits = 6
+	const digits = 8
 	fraction, e := math.Frexp(tolerance)
 	return math.Ldexp(math.Floor(math.Ldexp(fraction, digits)), e-digits)
 }

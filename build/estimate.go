@@ -70,7 +70,10 @@ func (e *estimator) table(n, quantity *graph.Node) (p price, variable, fixed flo
 		p.cells /= periods
 		fixed += float64(foldingHalving * log2(periods))
 	}
-	return p, math.FMA(cellCost, p.cells/fourthRoot(e.tolerance(values.Mag())), float64(kinkCost*shape.kinks)), fixed
+	// Quartic cells take one more square, and number about the 3/4 power of the cubic ones.
+	cubic := p.cells / fourthRoot(e.tolerance(values.Mag()))
+	cells := min(cubic, math.FMA(1.25, cubic/fourthRoot(cubic+1), float64(e.halvings(values.Width())/2)))
+	return p, math.FMA(cellCost, cells, float64(kinkCost*shape.kinks)), fixed
 }
 
 // primitivePrice prices a table for f on x.

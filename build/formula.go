@@ -8,6 +8,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -18,6 +19,7 @@ import (
 const (
 	MaxVariables  = 256
 	MaxOperations = 10_000 // in all targets together, written out
+	MaxWeights    = unary.MaxWeights
 )
 
 // Size is a measure of a network that [Formula] can make small.
@@ -55,6 +57,15 @@ type Formula struct {
 
 	// Clamp clips the inputs to the box inside the network, which takes two layers.
 	Clamp bool
+
+	terse bool
+}
+
+// Terse returns a builder that fails sooner, since it does not look for the bound or the
+// limits that could be had instead. Its errors hold no advice that can be relied on.
+func (f Formula) Terse() block.Builder {
+	f.terse = true
+	return f
 }
 
 // Build implements [block.Builder]. If the limits on depth or width stand in the way,
@@ -64,7 +75,8 @@ func (f Formula) Build(ctx context.Context, t network.Type, eps float64) (*block
 		return nil, err
 	}
 	progress.Start(ctx, "analysing the formulas", 0)
-	problem, err := block.NewProblem(ctx, block.Options{Type: t, UnitWeights: f.MaxWeight == 1}, eps, f.Domain, formula.Continuous, f.Targets...)
+	options := block.Options{Type: t, UnitWeights: f.MaxWeight == 1, MaxWeights: MaxWeights}
+	problem, err := block.NewProblem(ctx, options, eps, f.Domain, formula.Continuous, f.Targets...)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +91,7 @@ func (f Formula) Build(ctx context.Context, t network.Type, eps float64) (*block
 		problem.UnitWeights = true
 		proved, err = c.smallest(asked)
 	}
-	if err != nil && asked != (Shape{}) && ctx.Err() == nil {
+	if err != nil && asked != (Shape{}) && !f.terse && ctx.Err() == nil {
 		err = c.refuse(asked)
 	}
 	if ctx.Err() != nil {
@@ -134,5 +146,6 @@ type compiler struct {
 	designs   *designer
 
 	misjudged interval.Interval // spans 1 and the ratios of tables' sizes to their estimates
+	interest  float64           // a plan whose total exceeds this is of no use, even as advice
 	nearest   Shape             // of the narrowest network that was too large for its limits
 }

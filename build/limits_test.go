@@ -105,3 +105,22 @@ func TestFileGrowsLinearly(t *testing.T) {
 		}
 	}
 }
+
+func TestWideLayerOnAWideLayerIsRefused(t *testing.T) {
+	for _, text := range []string{"sawtooth(12,(x^2+y^2)/2)", "hypot(x^2,y^2)"} {
+		f := request(t, plane, text)
+		f.MaxDepth = 3
+		_, err := f.Build(t.Context(), network.Float64, 1e-7)
+		if _, limited := errors.AsType[*build.LimitError](err); !limited {
+			t.Errorf("%s gave the error %v, want one that asks for more layers", text, err)
+		}
+	}
+}
+
+func TestNestedOddPowersAreNotWrittenOut(t *testing.T) {
+	text := "x"
+	for range 40 {
+		text = "(1-0.1*" + text + "^3)"
+	}
+	checked(t, request(t, "x=0:1", text), network.Float64, 1e-2)
+}

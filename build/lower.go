@@ -39,12 +39,13 @@ func (c *compiler) lower(s strategy) (*plan, error) {
 
 func (c *chooser) lower(outputs []graph.Form) (*plan, error) {
 	l := lowerer{chooser: c, done: map[*graph.Node]*step{}}
-	p := &plan{}
+	p := &plan{strategy: c.strategy}
 	for _, f := range outputs {
 		p.outputs = append(p.outputs, l.form(f))
 	}
-	p.choices = string(l.choices)
+	p.choices = fmt.Sprint(string(l.choices), c.maxDegree)
 	p.finish()
+	p.countCarried()
 	return p, cmp.Or(c.ctx.Err(), l.err)
 }
 

@@ -12,6 +12,7 @@ type plan struct {
 	steps   []*step // each after its arguments
 	outputs []*step
 	choices string // equal for equal plans
+	strategy
 }
 
 // step is a quantity, and the block that computes it from earlier ones.
@@ -29,6 +30,9 @@ type step struct {
 	// Between it and the outputs lie at least this many layers, and at most this many
 	// blocks that can put more layers to use.
 	layersAfter, elasticAfter int
+
+	round   int // the most approximating blocks in a row from the inputs to it, its own included
+	carried int // its part of the values that wait while the blocks of its round run
 }
 
 // operation is a kind of block.
@@ -68,9 +72,11 @@ func (p *plan) finish() {
 		s.inexact = !s.price.isExact()
 		for _, arg := range s.args {
 			visit(arg)
-			s.inexact, s.height = s.inexact || arg.inexact, max(s.height, arg.height)
+			s.inexact, s.height, s.round = s.inexact || arg.inexact, max(s.height, arg.height), max(s.round, arg.round)
 		}
-		s.height += s.layers
+		if s.height += s.layers; !s.price.isExact() {
+			s.round++
+		}
 		p.steps = append(p.steps, s)
 	}
 	for _, s := range p.outputs {
@@ -83,6 +89,46 @@ func (p *plan) finish() {
 		}
 		for _, arg := range s.args {
 			arg.layersAfter, arg.elasticAfter = max(arg.layersAfter, s.layersAfter+s.layers), max(arg.elasticAfter, elastic)
+		}
+	}
+}
+
+// countCarried estimates the lanes that pass the blocks of each round. A value takes one from
+// the round after its own until it is last read, unless a sum gathers several in one.
+func (p *plan) countCarried() {
+	last := 0
+	for _, s := range p.outputs {
+		last = max(last, s.round)
+	}
+	// Both are held as differences from the round before.
+	values, readers := make([]int, last+2), make([]int, last+2)
+	blocks, until := make([]int, last+1), map[*step]int{}
+	for _, s := range p.outputs {
+		until[s] = last
+		readers[s.round+1]++
+	}
+	for _, s := range slices.Backward(p.steps) {
+		start := s.round
+		if !s.price.isExact() {
+			blocks[s.round]++
+			start--
+		}
+		first := start
+		for _, arg := range s.args {
+			until[arg], first = max(until[arg], start), min(first, arg.round)
+		}
+		readers[first+1]++
+		readers[start+1]--
+		values[s.round+1]++
+		values[until[s]+1]--
+	}
+	for round := 1; round <= last; round++ {
+		values[round] += values[round-1]
+		readers[round] += readers[round-1]
+	}
+	for _, s := range p.steps {
+		if !s.price.isExact() {
+			s.carried = min(values[s.round], readers[s.round]) / blocks[s.round]
 		}
 	}
 }

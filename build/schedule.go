@@ -24,6 +24,8 @@ type layout struct {
 type wirer struct {
 	*compiler
 	layout
+	plan     *plan
+	asked    float64 // the tolerance that the budget shares
 	circuit  *block.Circuit
 	inputs   []block.Signal
 	schedule *block.Schedule // nil if room is unlimited
@@ -37,13 +39,13 @@ type wirer struct {
 func (c *compiler) wiring(p *plan, l layout) block.Wiring {
 	return func(circuit *block.Circuit, inputs []block.Signal, tolerance float64) ([]block.Signal, error) {
 		w := &wirer{
-			compiler: c, layout: l, circuit: circuit, inputs: inputs, budget: p.budget(tolerance),
+			compiler: c, layout: l, plan: p, asked: tolerance, circuit: circuit, inputs: inputs, budget: p.budget(tolerance),
 			stage: new(progress.Stage), wired: map[*step]block.Signal{}, stored: map[*step]block.Signal{},
 		}
 		if l.room > 0 {
 			w.schedule = circuit.Schedule(l.room)
 		}
-		if err := w.prefetch(p); err != nil {
+		if err := w.prefetch(); err != nil {
 			return nil, err
 		}
 		w.stage = progress.Start(c.ctx, "wiring blocks", len(p.steps))
@@ -58,9 +60,9 @@ func (c *compiler) wiring(p *plan, l layout) block.Wiring {
 
 // prefetch designs, side by side, the tables whose options are known beforehand: those
 // that read an input or a sum of inputs.
-func (w *wirer) prefetch(p *plan) error {
+func (w *wirer) prefetch() error {
 	var jobs []func()
-	for _, s := range p.steps {
+	for _, s := range w.plan.steps {
 		t, ok := s.op.(*table)
 		if !ok || s.args[0].height > 0 || w.negligible(s) {
 			continue
@@ -69,8 +71,8 @@ func (w *wirer) prefetch(p *plan) error {
 		if err != nil {
 			return err
 		}
-		options := w.tableOptions(s, w.tolerance(s, w.budget[s], 0), z.Level(), z.Terms())
-		jobs = append(jobs, func() { _, _ = w.designs.design(t, t.x, options) }) // wiring meets any error again
+		options := w.tableOptions(s, w.tolerance(s, w.budget[s], 0), z)
+		jobs = append(jobs, func() { _, _ = w.designs.design(t, t.x, options, w.useful(s)) }) // wiring meets any error again
 	}
 	stage := progress.Start(w.ctx, "designing tables", len(jobs))
 	var group errgroup.Group
@@ -142,7 +144,7 @@ func (w *wirer) place(wire func() block.Signal) block.Signal {
 // goal returns the shape of a block that starts after the given level. It shares the
 // layers that are to spare with the blocks after it.
 func (w *wirer) goal(s *step, level int) square.Goal {
-	goal := square.Goal{Relus: w.request.Minimize == Relus, MaxWidth: w.width}
+	goal := square.Goal{Relus: w.request.Minimize == Relus, MaxWidth: w.width, Carried: s.carried}
 	if w.layers > 0 {
 		goal.MaxDepth = 1 + max(0, w.layers-level-s.layersAfter-1)/(1+s.elasticAfter)
 	}

@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"math"
+	"math/bits"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/graph"
@@ -21,10 +22,15 @@ type table struct {
 	allowed map[float64]float64 // what allow has returned
 
 	estimate float64 // of its nonzeros, if it was chosen for that
+	tooHard  bool    // its design ran out of knots or effort
 }
 
-// newTable reports false unless f can be shown to be continuous on x.
+// newTable reports false unless f can be written out, and shown to be continuous on x.
 func newTable(ctx context.Context, f *formula.Expr, x interval.Interval) (*table, bool) {
+	// An odd power reads its base more than once, so nested ones grow exponentially as text.
+	if operationsLeft([]*formula.Expr{f}, 8*MaxOperations) < 0 {
+		return nil, false
+	}
 	program, err := formula.Compile([]string{graph.Variable}, f)
 	if err != nil {
 		return nil, false
@@ -69,8 +75,9 @@ func (t *table) wire(w *wirer, s *step, args []block.Signal, a allowance) (block
 	}
 	z = z.Narrow(x)
 	brought := modulus(t.series, x, z.Error())
-	design, err := w.designs.design(t, x, w.tableOptions(s, w.tolerance(s, a, brought), z.Level(), z.Terms()))
+	design, err := w.designs.design(t, x, w.tableOptions(s, w.tolerance(s, a, brought), z), w.useful(s))
 	if err != nil {
+		t.tooHard = t.tooHard || isLimited(err) && w.layout == layout{} && w.plan.maxDegree == 0
 		return block.Signal{}, err
 	}
 	if t.estimate > 0 {
@@ -104,9 +111,32 @@ func (t *table) cover(ctx context.Context, z block.Signal) interval.Interval {
 // manyTerms is as many terms of an argument as make a difference to the best design.
 const manyTerms = 16
 
-func (w *wirer) tableOptions(s *step, tolerance float64, level, terms int) unary.Options {
+func (w *wirer) tableOptions(s *step, tolerance float64, z block.Signal) unary.Options {
 	return unary.Options{
-		Type: w.problem.Type, UnitWeights: w.problem.UnitWeights,
-		Tolerance: tolerance, Goal: w.goal(s, level), InputTerms: min(terms, manyTerms),
+		Type: w.problem.Type, UnitWeights: w.problem.UnitWeights, MaxDegree: w.plan.maxDegree,
+		Tolerance: tolerance, Goal: w.goal(s, z.Level()), InputTerms: min(z.Terms(), manyTerms),
+		Effort: w.effort(s, tolerance),
 	}
+}
+
+// effort allows a table some thousands of knots, or well over what it is expected to need.
+// It is a power of two, so that nearby tolerances share their designs.
+func (w *wirer) effort(s *step, tolerance float64) int {
+	knots := 4 * s.price.cells / fourthRoot(tolerance)
+	if w.layers > 0 || w.plan.maxDegree > 0 {
+		knots = 2 * s.price.hinges / math.Sqrt(tolerance)
+	}
+	return 1 << bits.Len(uint(min(max(knots, 4000), unary.MaxKnots)))
+}
+
+// useful returns an error in a step's own block past which the plan has no hope of a total
+// that is of interest.
+func (w *wirer) useful(s *step) float64 {
+	blocks := 0
+	for _, other := range w.plan.steps {
+		if !other.price.isExact() {
+			blocks++
+		}
+	}
+	return float64(2*blocks-1) * w.budget[s].total * (w.interest / w.asked)
 }

@@ -45,7 +45,7 @@ func (c *compiler) tune(p *plan, l layout) (block.Proved, error) {
 	// A looser construction is smaller and rounds less, so it may have the better total.
 	for round := 0; round < 4 && !p.isExact() && proved.Ideal < proved.Total()/8; round++ {
 		before := t.least
-		if tolerance = t.least / 4; math.IsInf(before, 0) {
+		if tolerance = t.least / 4; math.IsInf(before, 0) || tolerance > 4*c.interest {
 			break
 		}
 		looser, err := t.try(tolerance)

@@ -14,8 +14,11 @@ import (
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// MaxKnots is the most knots in the table of a plan.
-const MaxKnots = 1 << 17
+// Limits on a plan.
+const (
+	MaxKnots   = 1 << 17 // in its table
+	MaxWeights = 1 << 24
+)
 
 // Options say what [Design] must achieve.
 type Options struct {
@@ -29,6 +32,14 @@ type Options struct {
 	// InputTerms is the number of neurons in the signal that the plan will read.
 	// Zero means one.
 	InputTerms int
+
+	// MaxDegree, if it is 1 or 2, allows only tables up to that degree and no odd folds.
+	// Rounding in the input then passes through little more than the function's own slope.
+	MaxDegree int
+
+	// Effort limits the work of enclosing the function to about what a smooth table of so
+	// many knots takes. Zero means MaxKnots.
+	Effort int
 }
 
 // Plan is a way to compute one function on one interval. It is immutable.
@@ -102,9 +113,11 @@ func design(ctx context.Context, series interval.Func, x interval.Interval, opti
 	if err != nil {
 		return nil, err
 	}
-	s := search{Options: options, ctx: ctx, x: x, values: values.Proved, leastTotal: math.Inf(1)}
+	s := search{Options: options, x: x, values: values.Proved, leastTotal: math.Inf(1)}
+	s.ctx, s.stop = context.WithCancel(ctx)
+	defer s.stop()
 	s.Tolerance, s.spread = min(s.Tolerance, 0x1p1000), math.Abs(values.Max.Value.Mid()-values.Min.Value.Mid())
-	whole := &view{f: series, x: x, unfold: func(w wiring) wiring { return w }}
+	whole := &view{f: s.metered(series), x: x, unfold: func(w wiring) wiring { return w }}
 	if s.tryConstant(whole) {
 		return s.best, nil
 	}
@@ -116,16 +129,18 @@ func design(ctx context.Context, series interval.Func, x interval.Interval, opti
 	if s.Tolerance < floor/2 || x.IsPoint() {
 		return nil, &UnreachableError{Tolerance: options.Tolerance, Best: 64 * floor}
 	}
-	if err := try(&s, whole); err != nil {
+	if err = try(&s, whole); err == nil && s.best == nil && !s.limited {
+		err = s.trySplit(whole)
+	}
+	switch exhausted := s.ctx.Err() != nil; {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil && !exhausted:
 		return nil, err
-	}
-	if s.best == nil && !s.limited {
-		if err := s.trySplit(whole); err != nil {
-			return nil, err
-		}
-	}
-	if s.best != nil {
+	case s.best != nil:
 		return s.best, nil
+	case exhausted:
+		s.limited = true
 	}
 	failure := &UnreachableError{Tolerance: options.Tolerance, Best: s.leastTotal, Limited: s.limited && math.IsInf(s.leastTotal, 0)}
 	if !s.limited && !s.overflowed && math.IsInf(s.leastTotal, 0) { // no table was worth wiring
@@ -147,10 +162,11 @@ func (s *search) tryAll(f *formula.Expr, whole *view) error {
 	const fewHalves = 24
 	if p, ok := findPeriod(f, s.x); ok {
 		half := p.view(s.Goal)
-		var err error
-		if half.f, err = compile(p.folded); err != nil {
+		folded, err := compile(p.folded)
+		if err != nil {
 			return err
 		}
+		half.f = s.metered(folded)
 		if _, fits := half.goal(s.Goal); fits {
 			if err := s.tryFolds(&half); err != nil {
 				return err
@@ -173,7 +189,7 @@ func (s *search) tryFolds(v *view) error {
 	}
 	views := []*view{v}
 	if s.Goal.MaxDepth != 1 {
-		if views, err = reflections(s.ctx, v, s.Tolerance); err != nil {
+		if views, err = reflections(s.ctx, v, s.Tolerance, s.MaxDegree == 0); err != nil {
 			return err
 		}
 	}

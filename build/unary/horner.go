@@ -21,7 +21,7 @@ func (s *search) tryPolynomial(v *view) error {
 	if goal.MaxDepth > 0 { // products with much fewer layers are very wide
 		degree = min(degree, int(4*float64(goal.MaxDepth)/digits), goal.MaxDepth)
 	}
-	if !ok || degree < 2 || !v.isPolynomial(degree, s.Tolerance) {
+	if !ok || s.MaxDegree > 0 || degree < 2 || !v.isPolynomial(degree, s.Tolerance) {
 		return nil
 	}
 	p, err := curve.FitPolynomial(s.ctx, v.f, v.x, degree, s.Tolerance/8)

@@ -68,7 +68,9 @@ func (s *search) degrees(v *view, bound float64) []int {
 		degrees = []int{2, 1}
 	}
 	goal, ok := v.goal(s.Goal)
-	return slices.DeleteFunc(degrees, func(degree int) bool { return !ok || goal.MaxDepth > 0 && min(degree, 3) > goal.MaxDepth })
+	return slices.DeleteFunc(degrees, func(degree int) bool {
+		return !ok || goal.MaxDepth > 0 && min(degree, 3) > goal.MaxDepth || s.MaxDegree > 0 && degree > s.MaxDegree
+	})
 }
 
 // budget returns the part of the tolerance that the fit and the squares share.
@@ -83,7 +85,7 @@ func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
 	most := min(math.FMA(bound, 1.05/s.knotCost(r.shape.degree), 2), resolved)
 	band := s.budget(r) * (1 - r.share) * (1 - proofSlack)
 	cells, count := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, band}.run(s.ctx, int(min(most, MaxKnots)))
-	if cells == nil {
+	if s.fitted += int(min(count, most, MaxKnots)); cells == nil {
 		s.limited = s.limited || most > MaxKnots
 		return nil, count
 	}
@@ -131,6 +133,9 @@ func (s *search) draft(r recipe, bound float64) (draft, bool) {
 // try several that the estimates cannot tell apart.
 func (s *search) refine(d draft) draft {
 	try := func(r recipe) {
+		if s.weary() {
+			return
+		}
 		if other, ok := s.draft(r, s.cost(d.plan)); ok && s.cost(other.plan) < s.cost(d.plan) {
 			d = other
 		}

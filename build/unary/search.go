@@ -1,6 +1,7 @@
 package unary
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -20,10 +21,13 @@ const noiseMargin = 1.06
 type search struct {
 	Options
 	ctx       context.Context
+	stop      context.CancelFunc
 	x, values interval.Interval // the interval, and an enclosure of the function on it
 	spread    float64           // between the values that were seen
 
 	best *Plan
+
+	products, fitted int // the work so far, in products of Taylor coefficients and in cells
 
 	// Why plans failed: by their error, the least of which is kept, the limits, or overflow.
 	leastTotal          float64
@@ -34,8 +38,25 @@ func (s *search) cost(p *Plan) float64 {
 	if p == nil {
 		return math.Inf(1)
 	}
-	return s.Goal.Cost(p.Size.Nonzeros, p.Size.Relus)
+	lanes := s.Goal.Carried * (p.Size.Depth - 1)
+	return s.Goal.Cost(p.Size.Nonzeros+lanes, p.Size.Relus+lanes)
 }
+
+// metered returns f, made to stop the search when its effort is spent. Work is counted
+// and not timed, so that the result is the same on every machine.
+func (s *search) metered(f interval.Func) interval.Func {
+	const perKnot = 1 << 10
+	most := perKnot * min(cmp.Or(s.Effort, MaxKnots), MaxKnots)
+	return func(x interval.Series) interval.Series {
+		if s.products += len(x) * len(x); s.products > most {
+			s.stop()
+		}
+		return f(x)
+	}
+}
+
+// weary reports that so many cells have been fitted that fine tuning no longer repays the time.
+func (s *search) weary() bool { return s.fitted > 30_000 }
 
 func (s *search) bestCost() float64 { return s.cost(s.best) }
 
@@ -64,10 +85,13 @@ func (s *search) measure(v *view, w wiring, miss float64, method string) *Plan {
 	const mostTerms = 64
 	box := make([]interval.Interval, min(max(s.InputTerms, 1), mostTerms))
 	box[0] = s.x
-	c, inputs := block.NewCircuit(box, block.Options{Type: s.Type, UnitWeights: s.UnitWeights})
+	c, inputs := block.NewCircuit(box, block.Options{Type: s.Type, UnitWeights: s.UnitWeights, MaxWeights: MaxWeights})
 	y := p.Wire(c, block.Sum(inputs...))
 	proved, err := c.Finish(y)
-	if err != nil {
+	if errors.Is(err, block.ErrTooLarge) {
+		s.limited = true
+		return nil
+	} else if err != nil {
 		s.overflowed = true
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 
 // reflections returns v and the views that reflections fold it onto, the shortest first.
 // It leaves out those that another beats in both length and overhead.
-func reflections(ctx context.Context, v *view, tolerance float64) ([]*view, error) {
+func reflections(ctx context.Context, v *view, tolerance float64, oddToo bool) ([]*view, error) {
 	const mostFolds = 5
 	views := []*view{v}
 	for i := 0; i < len(views); i++ {
@@ -20,8 +20,11 @@ func reflections(ctx context.Context, v *view, tolerance float64) ([]*view, erro
 			continue
 		}
 		for _, odd := range []bool{false, true} {
+			if odd && (parent.gated || !oddToo) {
+				continue
+			}
 			m, found := findMirror(parent, odd, tolerance)
-			if !found || odd && parent.gated {
+			if !found {
 				continue
 			}
 			fold, err := m.fold(ctx, tolerance)

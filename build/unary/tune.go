@@ -48,6 +48,7 @@ func (s *search) recipes(v *view, degree int, bound float64) []recipe {
 type tuner struct {
 	*search
 	bound float64 // the cost to beat
+	tries int
 
 	best         recipe
 	least, count float64 // its estimated cost, and its count of cells
@@ -61,6 +62,10 @@ func (t *tuner) promising(margin float64) bool {
 
 // try reports whether the shape had a gate.
 func (t *tuner) try(sign, lever float64) (gated bool) {
+	if t.weary() && t.tries > 1 {
+		return false
+	}
+	t.tries++
 	r := t.best
 	r.shape.sign, r.shape.lever = sign, lever
 	fit, count := t.fit(r, min(t.bound, math.FMA(-0.8, t.fixed, t.least)))
