@@ -14,7 +14,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/internal/kernel"
+	"github.com/relu2onnx/relu2onnx/network"
 )
 
 func BenchmarkModels(b *testing.B) {
@@ -26,13 +28,13 @@ func BenchmarkModels(b *testing.B) {
 	sideBySide(b, files...)
 }
 
-// ACAS Xu has six dense hidden layers of 50 neurons.
+// ACAS Xu has six dense hidden layers of 50 neurons. Only the first file is a plain chain.
 func BenchmarkDense(b *testing.B) {
-	const file = "../../../shared/corpus/public/acasxu_nnet2onnx.onnx"
-	if _, err := os.Stat(file); err != nil {
+	const folder = "../../../shared/corpus/public/"
+	if _, err := os.Stat(folder); err != nil {
 		b.Skip(err)
 	}
-	sideBySide(b, file)
+	sideBySide(b, folder+"acasxu_nnet2onnx.onnx", folder+"acasxu_1_1.onnx", folder+"acasxu_1_1_normalised.nnet")
 }
 
 // sideBySide prints one table for one thread, and another for all cores.
@@ -59,7 +61,7 @@ func table(b *testing.B, files []string, threads int) (ratios []float64) {
 	for _, file := range files {
 		m := must(relu2onnx.Load(file))(b)
 		if m.Network == nil {
-			b.Fatalf("%s is no plain chain: %v", file, m.NotChain)
+			m.Network = bareChain(b, file, m)
 		}
 		ours, theirs := race(b, m, threads)
 		size, ratio := m.Network.Measures(), theirs.row/ours.row
@@ -70,4 +72,21 @@ func table(b *testing.B, files []string, threads int) (ratios []float64) {
 	}
 	fmt.Println()
 	return ratios
+}
+
+// bareChain returns what the other runtimes are given for a file that is no plain chain:
+// its layers, with any batch size, and without the header of a .nnet file.
+func bareChain(b *testing.B, file string, m *importer.Model) *network.Network {
+	if m.NNet {
+		const firstLimit, limits = 3, 4 // minima, maxima, means and ranges
+		lines := slices.Collect(strings.Lines(string(must(os.ReadFile(file))(b))))
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "//") })
+		copy(lines[firstLimit:], slices.Repeat([]string{"0\n"}, limits))
+		m = must(importer.Decode([]byte(strings.Join(lines, ""))))(b)
+	}
+	n := m.Graph.Network(m.Type)
+	if n == nil {
+		b.Fatalf("%s is more than a chain: %v", file, m.NotChain)
+	}
+	return n
 }

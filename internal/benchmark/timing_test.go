@@ -18,6 +18,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/pytest"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
 	"github.com/relu2onnx/relu2onnx/verify"
 )
 
@@ -48,14 +49,10 @@ func race(b *testing.B, m *importer.Model, threads int) (ours, theirs timing) {
 	x, folder := inputs(m), b.TempDir()
 	check(b, os.WriteFile(filepath.Join(folder, "model.onnx"), must(export.Marshal(m.Network, nil))(b), 0o600))
 	check(b, os.WriteFile(filepath.Join(folder, "x.bin"), must(binary.Append(nil, binary.LittleEndian, x))(b), 0o600))
-	timeOurs := timeEvaluator[float64]
-	if m.Network.Type() == network.Float32 {
-		timeOurs = timeEvaluator[float32]
-	}
-	ours, theirs = timeOurs(b, m.Network, x, threads), timeOnnxruntime(b, folder, threads)
+	ours, theirs = timeOurs(b, m, x, threads), timeOnnxruntime(b, folder, threads)
 	compare(b, m, x, must(os.ReadFile(filepath.Join(folder, "y.bin")))(b))
 	for range rounds - 1 {
-		ours, theirs = ours.best(timeOurs(b, m.Network, x, threads)), theirs.best(timeOnnxruntime(b, folder, threads))
+		ours, theirs = ours.best(timeOurs(b, m, x, threads)), theirs.best(timeOnnxruntime(b, folder, threads))
 	}
 	return ours, theirs
 }
@@ -89,21 +86,33 @@ func compare(b *testing.B, m *importer.Model, x []float64, encoded []byte) {
 	}
 }
 
-func timeEvaluator[T network.Float](b *testing.B, n *network.Network, values []float64, threads int) timing {
+// timeOurs runs the graph of a file that is no plain chain, as eval does.
+func timeOurs(b *testing.B, m *importer.Model, x []float64, threads int) timing {
+	d, k := m.Graph.Inputs(), m.Graph.Outputs()
+	switch {
+	case m.NotChain != nil && m.Graph.Network(m.Type) == nil:
+		return timeEvaluator(b, graph.Evaluator{Graph: m.Graph, Threads: threads}.Evaluate, d, k, x)
+	case m.Type == network.Float32:
+		return timeEvaluator(b, must(network.NewEvaluator[float32](m.Network, threads))(b).Evaluate, d, k, x)
+	}
+	return timeEvaluator(b, must(network.NewEvaluator[float64](m.Network, threads))(b).Evaluate, d, k, x)
+}
+
+// timeEvaluator times a function of d inputs and k outputs.
+func timeEvaluator[T network.Float](b *testing.B, evaluate func(y, x []T) error, d, k int, values []float64) timing {
 	const largest, calls = 4 * inputRows, 256
-	e, d, k := must(network.NewEvaluator[T](n, threads))(b), n.Inputs(), n.Outputs()
 	x, y := make([]T, largest*d), make([]T, largest*k)
 	for i := range x {
 		x[i] = T(values[i%len(values)])
 	}
 	call := fastest(func() {
 		for i := range calls {
-			check(b, e.Evaluate(y[i*k:][:k], x[i*d:][:d]))
+			check(b, evaluate(y[i*k:][:k], x[i*d:][:d]))
 		}
 	}) / calls
 	t := timing{row: call, call: call, batch: 1}
 	for rows := 1 << 10; rows <= largest; rows *= 16 {
-		row := fastest(func() { check(b, e.Evaluate(y[:rows*k], x[:rows*d])) }) / float64(rows)
+		row := fastest(func() { check(b, evaluate(y[:rows*k], x[:rows*d])) }) / float64(rows)
 		t = t.best(timing{row, call, rows})
 	}
 	return t

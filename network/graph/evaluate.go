@@ -1,79 +1,21 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
-	"math"
-
-	"github.com/relu2onnx/relu2onnx/formula"
-	"github.com/relu2onnx/relu2onnx/interval"
+	"runtime"
+	"sync"
 )
 
-// Evaluate runs the graph in float64 on a batch of inputs, stored row by row,
-// and returns the outputs the same way. The result is the same on every machine.
-// It fails where a formula is undefined.
+// Evaluate runs the graph on a batch of inputs, stored row by row, and returns the
+// outputs the same way. It is short for an [Evaluator] on all cores, with a new slice
+// for the result.
 func (g *Graph) Evaluate(x []float64) ([]float64, error) {
-	if len(x)%g.inputs != 0 {
-		return nil, fmt.Errorf("graph: %d values are not a whole number of inputs of dimension %d", len(x), g.inputs)
-	}
-	const maxTile, maxScratch = 32, 1 << 22
-	batch := len(x) / g.inputs
-	tile := max(1, min(batch, maxTile, maxScratch/len(g.live)))
-	y, values := make([]float64, batch*g.Outputs()), make([]float64, tile*len(g.live))
-	for first := 0; first < batch; first += tile {
-		lanes := min(tile, batch-first)
-		for i, v := range x[first*g.inputs:][:lanes*g.inputs] {
-			values[i%g.inputs*lanes+i/g.inputs] = v
-		}
-		for i := range g.nodes {
-			if err := g.nodes[i].evaluate(values, lanes, g.live); err != nil {
-				return nil, fmt.Errorf("graph: %w", err)
-			}
-		}
-		for i := range lanes * g.Outputs() {
-			y[first*g.Outputs()+i] = values[g.outputs[i%g.Outputs()]*lanes+i/g.Outputs()]
-		}
+	y := make([]float64, len(x)/g.inputs*g.Outputs())
+	if err := (Evaluator{Graph: g}).Evaluate(y, x); err != nil {
+		return nil, err
 	}
 	return y, nil
-}
-
-// evaluate fills in the node's part of values, which holds all lanes of a value together.
-func (n *node) evaluate(values []float64, lanes int, live []bool) error {
-	for i := range n.size() {
-		out := values[(n.first+i)*lanes:][:lanes]
-		switch {
-		case !live[n.first+i]:
-		case n.functions != nil:
-			if err := n.functions[i].evaluate(values[n.reads[i]*lanes:][:lanes], out); err != nil {
-				return err
-			}
-		default:
-			for j := range out {
-				out[j] = n.layer.Bias(i)
-			}
-			for input, w := range n.layer.Terms(i) {
-				for j, v := range values[n.reads[input]*lanes:][:lanes] {
-					out[j] = math.FMA(w, v, out[j])
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func (f *function) evaluate(in, out []float64) error {
-	for j, v := range in {
-		switch {
-		case f.isRelu:
-			out[j] = max(v, 0)
-		case math.IsNaN(v) || math.IsInf(v, 0): // a formula is about real numbers
-			out[j] = math.NaN()
-		default:
-			if err := f.program.Eval(in[j:j+1], out[j:j+1]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // Eval sets out to the outputs at x, as [Graph.Evaluate] computes them.
@@ -81,46 +23,87 @@ func (g *Graph) Eval(x, out []float64) error {
 	if err := g.checkLengths(len(x), len(out)); err != nil {
 		return err
 	}
-	y, err := g.Evaluate(x)
-	copy(out, y)
-	return err
+	return Evaluator{Graph: g}.Evaluate(out, x)
 }
 
-// Enclose sets out to intervals that hold each output's exact value at every
-// point of box. It is plain interval arithmetic: tight at a point, and ever
-// looser on a wide box as the graph gets deeper. It fails if it cannot show that
-// every formula is defined; a smaller box may succeed.
-func (g *Graph) Enclose(box formula.Box, out []interval.Interval) error {
-	if err := g.checkLengths(len(box), len(out)); err != nil {
+// Evaluator runs a graph in float64, with its affine maps on the kernels of package
+// network. The result is the same on every machine, for every batch size and number
+// of threads. It is safe for concurrent use.
+type Evaluator struct {
+	Graph   *Graph
+	Threads int // the most to use, or 0 for all cores
+}
+
+// Evaluate writes to y the outputs for a batch of inputs x. Both are stored row by row,
+// and they must not overlap. It fails where a formula is undefined.
+func (e Evaluator) Evaluate(y, x []float64) error {
+	inputs, outputs := e.Graph.inputs, e.Graph.Outputs()
+	rows := len(x) / inputs
+	if len(x) != rows*inputs {
+		return fmt.Errorf("graph: %d values are not a whole number of inputs of dimension %d", len(x), inputs)
+	}
+	if len(y) != rows*outputs {
+		return fmt.Errorf("graph: there is room for %d outputs, but the batch has %d", len(y), rows*outputs)
+	}
+	p, err := e.Graph.plan()
+	if err != nil {
 		return err
 	}
-	values := make([]interval.Interval, len(g.live))
-	copy(values, box)
-	for i := range g.nodes {
-		if err := g.nodes[i].enclose(values, g.live); err != nil {
-			return fmt.Errorf("graph: %w", err)
-		}
+	tiles := (rows + p.tile - 1) / p.tile
+	if tiles < 2 || e.Threads == 1 {
+		return p.run(y, x)
 	}
-	for i, v := range g.outputs {
-		out[i] = values[v]
+	threads := min(tiles, runtime.GOMAXPROCS(0))
+	if e.Threads > 0 {
+		threads = min(threads, e.Threads)
+	}
+	// Threads take whole tiles, so that the first error too is always the same.
+	failures := make([]error, threads)
+	var group sync.WaitGroup
+	for k := range threads {
+		from, to := tiles*k/threads*p.tile, min(tiles*(k+1)/threads*p.tile, rows)
+		group.Go(func() { failures[k] = p.run(y[from*outputs:to*outputs], x[from*inputs:to*inputs]) })
+	}
+	group.Wait()
+	return cmp.Or(failures...)
+}
+
+// run takes the rows of x through all passes, one tile after another.
+func (p *plan) run(y, x []float64) error {
+	scratch := p.scratch.Get().(*[]float64)
+	defer p.scratch.Put(scratch)
+	for len(x) > 0 {
+		rows := min(p.tile, len(x)/p.inputs)
+		if len(*scratch) < rows*p.width {
+			*scratch = make([]float64, rows*p.width)
+		}
+		t := tile{*scratch, rows}
+		x = x[copy(t.block(0, p.inputs), x):]
+		for i := range p.passes {
+			if err := p.passes[i].run(t); err != nil {
+				return fmt.Errorf("graph: %w", err)
+			}
+		}
+		t.gather(y, p.outputs)
+		y = y[rows*len(p.outputs):]
 	}
 	return nil
 }
 
-func (n *node) enclose(values []interval.Interval, live []bool) error {
-	for i := range n.size() {
-		switch v := n.first + i; {
-		case !live[v]:
-		case n.functions == nil:
-			sum := interval.Point(n.layer.Bias(i))
-			for input, w := range n.layer.Terms(i) {
-				sum = sum.Add(values[n.reads[input]].Scale(w))
-			}
-			values[v] = sum
-		case n.functions[i].isRelu:
-			values[v] = values[n.reads[i]].Relu()
-		default:
-			if err := n.functions[i].program.Enclose(values[n.reads[i]:][:1], values[v:][:1]); err != nil {
+func (s *pass) run(t tile) error {
+	in, out := t.block(s.in, len(s.reads)), t.block(s.out, s.size)
+	if s.gathers {
+		t.gather(in, s.reads)
+	}
+	if s.chain != nil {
+		return s.chain.Evaluate(out, in)
+	}
+	for i, f := range s.functions {
+		if f == nil {
+			continue
+		}
+		for at := i; at < len(in); at += s.size {
+			if err := f.evaluate(in[at:at+1], out[at:at+1]); err != nil {
 				return err
 			}
 		}
@@ -128,9 +111,23 @@ func (n *node) enclose(values []interval.Interval, live []bool) error {
 	return nil
 }
 
-func (g *Graph) checkLengths(inputs, outputs int) error {
-	if inputs != g.inputs || outputs != g.Outputs() {
-		return fmt.Errorf("graph: it has %d inputs and %d outputs, and was given %d and %d", g.inputs, g.Outputs(), inputs, outputs)
+// A tile holds the values for some rows of a batch. They lie in blocks, each row by row.
+type tile struct {
+	memory []float64
+	rows   int
+}
+
+// A place is a column of the block that has the given offset and width in a tile of one row.
+type place struct{ offset, width, column int }
+
+func (t tile) block(offset, width int) []float64 { return t.memory[offset*t.rows:][:width*t.rows] }
+
+// gather writes the values in some places to a block, row by row.
+func (t tile) gather(block []float64, places []place) {
+	for i, p := range places {
+		from := t.block(p.offset, p.width)
+		for row := range t.rows {
+			block[row*len(places)+i] = from[row*p.width+p.column]
+		}
 	}
-	return nil
 }

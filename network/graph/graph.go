@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -19,6 +20,8 @@ type Graph struct {
 	nodes   []node
 	outputs []int
 	live    []bool // for each value, whether an output depends on it
+
+	plan func() (*plan, error) // made by the first evaluation
 }
 
 // A node gives consecutive values: the rows of a layer, or else one formula of
@@ -31,13 +34,6 @@ type node struct {
 }
 
 func (n *node) size() int { return n.layer.Outputs() + len(n.functions) }
-
-// A function is a formula of [Variable], ready to run.
-type function struct {
-	formula *formula.Expr
-	program *formula.Program
-	isRelu  bool
-}
 
 var (
 	variable = formula.Var(Variable)
@@ -86,7 +82,7 @@ func (b *Builder) Elementwise(reads []int, formulas []*formula.Expr) (first int,
 			if err != nil {
 				return 0, err
 			}
-			b.functions[f] = &function{f, program, f.Equal(relu)}
+			b.functions[f] = &function{formula: f, program: program, isRelu: f.Equal(relu)}
 		}
 		functions[i] = b.functions[f]
 	}
@@ -127,6 +123,7 @@ func (b *Builder) Graph(outputs []int) (*Graph, error) {
 		}
 	}
 	slices.Reverse(g.nodes)
+	g.plan = sync.OnceValues(g.newPlan)
 	return g, nil
 }
 
