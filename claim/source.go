@@ -31,8 +31,14 @@ type Source struct {
 	Values []string `json:"values,omitempty"`
 }
 
-// String returns the kind and the start of the digest.
-func (s Source) String() string { return fmt.Sprintf("the %s with SHA-256 %.12s", s.Kind, s.SHA256) }
+// String returns the kind, the start of the digest, and the cut.
+func (s Source) String() string {
+	text := fmt.Sprintf("the %s with SHA-256 %.12s", s.Kind, s.SHA256)
+	if s.Cut != "" {
+		text += fmt.Sprintf(" when cut at %.80q", s.Cut)
+	}
+	return text
+}
 
 func (s Source) validate() error {
 	switch {

@@ -10,9 +10,11 @@ import (
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/plot"
+	"github.com/relu2onnx/relu2onnx/verify"
 )
 
 func (a *app) plot() *cobra.Command {
+	var against string
 	cmd := &cobra.Command{
 		Use:   "plot FILE -o PICTURE",
 		Short: "Draw a file's network and its error",
@@ -23,13 +25,14 @@ error. The picture is made of samples, and checks nothing: use verify for that.`
   relu2onnx plot cos.onnx -o cos.svg`,
 		Args:              wantArgs(1, 1),
 		ValidArgsFunction: completeONNX,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.plotFile(cmd.Context(), args[0]) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.plotFile(cmd.Context(), args[0], against) },
 	}
 	cmd.Flags().StringVarP(&a.output, "output", "o", "", "the `PICTURE` to write, ending in .png or .svg (required)")
+	addAgainst(cmd, &against)
 	return cmd
 }
 
-func (a *app) plotFile(ctx context.Context, file string) error {
+func (a *app) plotFile(ctx context.Context, file, against string) error {
 	if a.output == "" {
 		return errors.New("name the picture to write with -o PICTURE")
 	}
@@ -44,7 +47,7 @@ func (a *app) plotFile(ctx context.Context, file string) error {
 	if model.Claim == nil {
 		return fmt.Errorf("%s has no claim, so there is no target or box to draw: plot a file that relu2onnx built", file)
 	}
-	target, err := model.Claim.Compile()
+	target, err := verify.Target(ctx, model.Claim, model.Network, against)
 	if err != nil {
 		return err
 	}

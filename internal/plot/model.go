@@ -40,6 +40,9 @@ func (m Model) title() string {
 	if m.Claim.Source != nil {
 		return m.Claim.Source.String()
 	}
+	if m.Claim.Source != nil {
+		return m.Claim.Source.String()
+	}
 	return strings.Join(m.Claim.Target, ",  ")
 }
 

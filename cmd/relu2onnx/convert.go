@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relu2onnx/relu2onnx/build/convert"
+	"github.com/relu2onnx/relu2onnx/importer"
+)
+
+func (a *app) convert() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "convert MODEL [--domain BOX --eps E] -o FILE",
+		Short: "Turn someone else's model into a Gemm/Relu chain",
+		Long: `Convert rewrites an ONNX or .nnet model as one chain of Gemm and Relu.
+
+A piecewise-linear model needs no box. The chain is then the same function but
+for rounding: it keeps the model's type, has no claim, and is compared with the
+model on samples.
+
+With a box and --eps, any activation will do. The chain gets a proved bound on
+its distance from the model's exact function, rounding included, which
+"verify --against MODEL" checks.`,
+		Example: `  relu2onnx convert residual.onnx -o chain.onnx
+  relu2onnx convert tanh.onnx --domain -3:3 --eps 5e-3 -o chain.onnx
+  relu2onnx convert acas.onnx --domain-from property.vnnlib --eps 1e-6 -o chain.onnx
+  relu2onnx convert classifier.onnx --cut logits -o chain.onnx`,
+		Args:                  wantArgs(1, 1),
+		ValidArgsFunction:     completeONNX,
+		DisableFlagsInUseLine: true,
+	}
+	w := a.newWriter(cmd, "")
+	var reading importer.Options
+	addCut(cmd, &reading)
+	cmd.Flags().String("domain", "", "the inputs' `BOX`, in order, such as -1:1,0:2; one range stands for all")
+	cmd.Flags().String("domain-from", "", "read the box from a .vnnlib or .nnet `FILE`")
+	complete(cmd, "domain", cobra.NoFileCompletions)
+	complete(cmd, "domain-from", cobra.FixedCompletions([]string{"vnnlib", "nnet"}, cobra.ShellCompDirectiveFilterFileExt))
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		flags, given := &flagReader{flags: cmd.Flags()}, cmd.Flags().Changed
+		domain := flags.domain()
+		if given("domain-from") {
+			domain = read(flags, "domain-from", importer.LoadDomain)
+		}
+		switch {
+		case given("domain") && given("domain-from"):
+			return errors.New("give the box once, with either --domain or --domain-from")
+		case flags.err != nil:
+			return flags.err
+		case domain.Len() > 0 && !given("eps"):
+			return errors.New("a box needs a tolerance to prove: give one such as --eps 1e-3")
+		}
+		source, err := importer.Load(args[0], reading)
+		if err != nil {
+			return err
+		}
+		if domain.Len() == 0 {
+			return w.write(cmd.Context(), flags, convert.Exact{Source: source})
+		}
+		return w.write(cmd.Context(), flags, convert.Model{Graph: source.Graph, Domain: domain, Cut: reading.Cut})
+	}
+	return cmd
+}
+
+// addAgainst declares the flag that supplies the source of a claim.
+func addAgainst(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "against", "", "the `SOURCE` from which the file was made, if its claim names one")
+}
