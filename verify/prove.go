@@ -42,7 +42,7 @@ func (r *Report) deepen(ctx context.Context, s searcher, probes []probe, options
 	if limit := r.limit(options.Eps != 0); !options.SkipProof && ranked[0].error <= limit {
 		problem := proof.Problem{
 			Network: r.Network, Target: s.target, Box: r.Box, Bound: limit, Budget: options.Budget,
-			TargetCost: targetCost(r.Target) + 8*sourceCost(s.target),
+			TargetCost: targetCost(r.Target) + sourceCost(s.target),
 		}
 		if r.RoundingBound != nil && r.Bound != nil {
 			problem.Rounding = *r.RoundingBound

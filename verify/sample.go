@@ -17,6 +17,6 @@ func Sample(ctx context.Context, n *network.Network, c *claim.Claim, count int) 
 		return nil, err
 	}
 	random := rand.New(rand.NewPCG(0, 0))
-	breakpoints := s.breakpoints(ctx, n, random, count/4, effortFor(n, nil).steps)
+	breakpoints := s.breakpoints(ctx, n, random, count/4, effortFor(n, nil, 0).steps)
 	return slices.Concat(s.sample(random, breakpoints, count)...), ctx.Err()
 }

@@ -60,7 +60,9 @@ func effortFor(n *network.Network, target []string, source int64) effort {
 	for _, text := range target {
 		cost += 16 * int64(len(text))
 	}
-	inputs := int(min(max(1<<26/cost, 2048), 8192))
+	// A large source is enclosed one input at a time, far slower than the network runs.
+	fewest := min(max(1<<28/(1+source), 32), 2048)
+	inputs := int(min(max(1<<26/cost, fewest), 8192))
 	rounds := min(inputs/2/inputsPerRound, 2+int(1<<30/(cost*inputsPerRound)))
 	return effort{inputs, rounds, min(max(cost<<10, 1<<23), 1<<29)}
 }

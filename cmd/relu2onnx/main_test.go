@@ -25,7 +25,12 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"relu2onnx": 
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir:  "testdata",
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			models, err := filepath.Abs("../../build/convert/testdata")
+			env.Setenv("MODELS", models)
+			return err
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "refuses": refuses, "spoil": spoil},
 	})
 }
