@@ -85,7 +85,7 @@ func TestFailureLeavesTheOldFile(t *testing.T) {
 	}{
 		{liar, Options{Eps: 1e-3}, rejected(verify.Refuted)},
 		{undefined, Options{Eps: 1e-3}, is(ErrSelfCheck)},
-		{book.Square{}, Options{Eps: 1e-3, RequireProof: true}, rejected(verify.Tested)},
+		{book.Sawtooth{Folds: 3}, Options{Eps: 1e-3, RequireProof: true}, rejected(verify.Tested)},
 		{book.Square{}, Options{}, refused},
 		{book.Square{}, Options{Eps: math.NaN()}, refused},
 		{book.Square{}, Options{Eps: 1e-3, Type: 16}, refused},
@@ -110,7 +110,7 @@ func TestSelfCheckSeesAnotherFile(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := check(t.Context(), data, built); !errors.Is(err, ErrSelfCheck) {
+		if _, err := check(t.Context(), data, built, verify.Options{SkipProof: true}); !errors.Is(err, ErrSelfCheck) {
 			t.Errorf("got %v, want a failed self-check", err)
 		}
 	}

@@ -64,5 +64,5 @@ func ExampleWrite() {
 	if err := os.RemoveAll(folder); err != nil {
 		log.Fatal(err)
 	}
-	// Output: tested, and cos(1) is 0.5403023
+	// Output: proved, and cos(1) is 0.5403023
 }

@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
 	"github.com/relu2onnx/relu2onnx/table"
 )
 
@@ -20,6 +21,7 @@ import (
 type evaluation struct {
 	*app
 	input        string // --in
+	reading      importer.Options
 	threads      int
 	allowOutside bool
 	columns      table.Columns
@@ -35,7 +37,10 @@ one row of outputs for each. The outputs have the same bits on every machine.
 
 A CSV header names the columns after the claim's variables; other columns are
 ignored. Without a header, the columns are taken in order. A row outside the
-claim's box is an error, unless the network clamps its inputs.`,
+claim's box is an error, unless the network clamps its inputs.
+
+Any model that inspect reads can be run. Its inputs and outputs are flattened in
+row-major order. One that is more than affine maps and ReLUs runs in float64.`,
 		Example: `  relu2onnx eval cos.onnx --in x.csv
   relu2onnx eval cos.onnx --in x.npy -o y.npy
   echo 0.5 | relu2onnx eval cos.onnx --in -`,
@@ -47,6 +52,7 @@ claim's box is an error, unless the network clamps its inputs.`,
 	cmd.Flags().StringVarP(&a.output, "output", "o", "", "the `FILE` to write: .npy if it is named so, else CSV (default: standard output)")
 	cmd.Flags().String("threads", "", "evaluate on at most `N` threads (default: all cores)")
 	cmd.Flags().BoolVar(&e.allowOutside, "allow-outside", false, "also run rows outside the box, where the bound does not hold")
+	addCut(cmd, &e.reading)
 	addDecimal(cmd)
 	complete(cmd, "threads", cobra.NoFileCompletions)
 
@@ -68,7 +74,7 @@ claim's box is an error, unless the network clamps its inputs.`,
 }
 
 func (e *evaluation) runFile(ctx context.Context, file string) error {
-	model, err := relu2onnx.Load(file)
+	model, err := importer.Load(file, e.reading)
 	if err != nil {
 		return err
 	}
@@ -79,7 +85,13 @@ func (e *evaluation) runFile(ctx context.Context, file string) error {
 		}
 	}
 	n := model.Network
-	e.columns.Count, e.outputs = n.Inputs(), n.Outputs()
+	e.columns.Count, e.outputs = model.Graph.Inputs(), model.Graph.Outputs()
+	if n == nil || model.Clip != nil && e.columns.Box == nil { // only the graph clips
+		n = model.Graph.Network(model.Type)
+	}
+	if n == nil {
+		return runFunction[float64](ctx, e, graph.Evaluator{Graph: model.Graph, Threads: e.threads})
+	}
 	if n.Type() == network.Float32 {
 		return runNetwork[float32](ctx, e, n)
 	}

@@ -8,47 +8,67 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/verify"
 	"github.com/relu2onnx/relu2onnx/verify/proof"
 )
 
 func (a *app) inspect() *cobra.Command {
+	var reading importer.Options
 	cmd := &cobra.Command{
 		Use:   "inspect FILE",
 		Short: "Show a file's size, its claim and its linear pieces",
-		Long: `Inspect shows a file's size and its claim, without checking the claim.
+		Long: `Inspect shows a file's size and its claim, without checking the claim. It
+counts the ReLUs that can switch in the box: those a solver must branch on.
 
 For a network with one input it also counts the linear pieces in the box, in
 exact arithmetic, beside the most that its shape allows (Lemma 3.6). When there
-are too many to count in about a second, it gives a lower bound.`,
+are too many to count in about a second, it gives a lower bound.
+
+It also reads other people's ONNX and .nnet models, and shows their operators and
+activations. Of one that it cannot read, it lists every node at fault.`,
 		Example: `  relu2onnx inspect cos.onnx
   relu2onnx inspect --json cos.onnx`,
 		Args:              wantArgs(1, 1),
 		ValidArgsFunction: completeONNX,
 		Run: func(cmd *cobra.Command, args []string) {
-			if err := a.inspectFile(cmd.Context(), args[0]); err != nil {
+			if err := a.inspectFile(cmd.Context(), args[0], reading); err != nil {
 				a.fail(args[0], err)
 			}
 		},
 	}
+	addCut(cmd, &reading)
 	a.addJSON(cmd.Flags())
 	return cmd
 }
 
-func (a *app) inspectFile(ctx context.Context, file string) error {
-	model, err := relu2onnx.Load(file)
+func (a *app) inspectFile(ctx context.Context, file string, reading importer.Options) error {
+	model, err := importer.Load(file, reading)
 	if err != nil {
 		return err
 	}
 	n := model.Network
+	if n == nil {
+		a.reportModel(file, model)
+		return nil
+	}
 	report := &relu2onnx.Report{Report: verify.Report{Network: n}}
 	on, place := interval.Symmetric(n.Type().Max()), "in the range of "+n.Type().String()
 	if model.Claim != nil {
 		report.Statement = verify.Stated(model.Claim)
 		on, place = model.Claim.Box[0], "in the box"
 	}
-	extra := []row{{"inputs", fmt.Sprint(n.Inputs())}, {"outputs", fmt.Sprint(n.Outputs())}}
+	extra := graphRows(model.Graph)
+	if model.Claim != nil && !a.json {
+		ctx, hide := a.showProgress(ctx)
+		ranges, err := proof.Ranges(ctx, n, model.Claim.Box)
+		hide()
+		if err != nil {
+			return err
+		}
+		extra = append(extra, row{"switching", fmt.Sprintf("at most %d of the ReLUs, in the box", proof.Switching(ranges))})
+	}
 	if n.Inputs() == 1 && !a.json {
 		ctx, hide := a.showProgress(ctx)
 		count, err := proof.CountPieces(ctx, n, on)

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	_ "github.com/relu2onnx/relu2onnx/internal/arenas" // for "ulimit -v"
 )
 
 func main() {
@@ -68,6 +70,8 @@ self-check failed; 130 interrupted.`,
 		a.build(),
 		a.book(),
 		a.besov(),
+		a.fit(),
+		a.convert(),
 		a.verify(),
 		a.inspect(),
 		a.suite(),
@@ -82,7 +86,13 @@ self-check failed; 130 interrupted.`,
 	return root
 }
 
+// release is the version that scripts/release stamps on its binaries.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+// addCut declares the flag that ends a model early.
+func addCut(cmd *cobra.Command, reading *importer.Options) {
+	cmd.Flags().StringVar(&reading.Cut, "cut", "", "take this `TENSOR` of the model for its output")
+	complete(cmd, "cut", cobra.NoFileCompletions)
+}
+
+// reportModel describes a model that is no plain chain.
+func (a *app) reportModel(file string, model *importer.Model) {
+	m := model.Graph.Measures()
+	if a.json {
+		a.printJSON(record{
+			File: file, Dtype: model.Type,
+			Depth: m.Depth, Width: m.Width, Nonzeros: m.Nonzeros, Relus: m.Relus, MaxWeight: m.MaxWeight,
+		})
+		return
+	}
+	rows := []row{{"claim", "none"}, {"chain", shortened("no: " + model.NotChain.Error())}}
+	if !model.NNet {
+		rows = append(rows, row{"operators", fmt.Sprintf("%s (opset %d)", strings.Join(model.Operators, " "), model.Opset)})
+	}
+	const mostActivations = 4
+	uses := model.Graph.Activations()
+	for _, use := range uses[:min(len(uses), mostActivations)] {
+		rows = append(rows, row{"activation", shortened(fmt.Sprintf("%d of %v", use.Count, use.Activation.Formula))})
+	}
+	if len(uses) > mostActivations {
+		rows = append(rows, row{"activation", fmt.Sprintf("%d other formulas", len(uses)-mostActivations)})
+	}
+	rows = append(rows, row{"dtype", model.Type.String()}, row{"depth", strconv.Itoa(m.Depth)}, row{"width", strconv.Itoa(m.Width)},
+		row{"nonzeros", strconv.Itoa(m.Nonzeros)}, row{"max weight", exact(m.MaxWeight)}, row{"relus", strconv.Itoa(m.Relus)})
+	a.printRows(file, append(append(rows, graphRows(model.Graph)...), row{"sha256", model.Graph.Digest()}))
+}
+
+// graphRows gives the dimensions, and the spread of the weights, to which solvers are sensitive.
+func graphRows(g *graph.Graph) []row {
+	rows := []row{{"inputs", strconv.Itoa(g.Inputs())}, {"outputs", strconv.Itoa(g.Outputs())}}
+	least, most := math.Inf(1), 0.0
+	for w := range g.Weights() {
+		least, most = min(least, math.Abs(w)), max(most, math.Abs(w))
+	}
+	if most > 0 {
+		spread := fmt.Sprintf("%.3g to %.3g in magnitude, a spread of %.1f orders", least, most, math.Log10(most)-math.Log10(least))
+		rows = append(rows, row{"weights", spread})
+	}
+	return rows
+}
