@@ -61,7 +61,7 @@ func (c *contest) tryStrategies() {
 		low, high := c.misjudged.Lo, c.misjudged.Hi
 		biases := []float64{0.8 * low, 1.25 * high}
 		if c.designs.count() <= fewDesigns {
-			biases = append(biases, 0.4*low)
+			biases = append(biases, 0.4*low, 2*high)
 		}
 		if c.best.Network == nil {
 			biases = append(biases, 1000)

@@ -22,6 +22,9 @@ type shape struct {
 	// lever trades cells against the range of what is squared: P, or G = A + R^2. For even
 	// degrees it limits how far that moves across half a cell. For degree 3 it is where G starts.
 	lever float64
+
+	// teeth says that quadratic cells come from [teeth], with P in place.
+	teeth bool
 }
 
 // cell is one piece of a fit, in a variable t that runs over [-1, 1].
@@ -31,7 +34,10 @@ type cell struct {
 	sign   float64
 
 	// From degree 3 on, G is its middle value plus g t + q t^2, and ends at end.
+	// Of teeth, g is the slope of P.
 	g, q, end float64
+
+	straight bool // L does not bend at lo
 }
 
 // fit returns the closest cell of this shape that continues the one before, which is nil

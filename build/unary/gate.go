@@ -31,7 +31,11 @@ func underneath(run []cell, touchLeft, touchRight bool) []curve.Point {
 	const margin = 1.125
 	last := run[len(run)-1]
 	left, right := curve.Point{X: run[0].lo, Y: run[0].p.At(-1)}, curve.Point{X: last.hi, Y: last.p.At(1)}
-	apex := run[len(run)/2].lo
+	middle := len(run) / 2
+	if run[middle].straight && middle+1 < len(run) { // a corner there would cost a weight
+		middle++
+	}
+	apex := run[middle].lo
 	switch {
 	case !touchLeft:
 		apex, left.Y = left.X, right.Y

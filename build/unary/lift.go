@@ -25,20 +25,44 @@ func lift(cells []cell, s shape, t table) *skeleton {
 		sign = 1
 	}
 	l, top := lifter{cells, knots, t.centre(knots)}, part{knots, values, &skeleton{}}
-	switch s.degree {
-	case 2:
+	switch {
+	case s.teeth:
+		top.add(sign, l.teeth())
+	case s.degree == 2:
 		top.add(sign, l.zigzag(func(i int) float64 { return cells[i].sign * cells[i].p[2] }))
-	case 3:
+	case s.degree == 3:
 		top.add(sign, l.parabolas(s.lever))
-	case 4:
+	case s.degree == 4:
 		start, side, rest := balance(cells)
 		top.add(sign*side, l.zigzag(func(i int) float64 { return side * rest[i] }))
 		top.add(sign, l.parabolas(start))
 	}
+	fit := top.finish()
+	fit.line.Points = l.corners(fit.line.Points, floor)
 	if gated {
-		return &skeleton{line: floor, gated: top.finish()}
+		return &skeleton{line: floor, gated: fit}
 	}
-	return top.finish()
+	return fit
+}
+
+// corners drops the points at which L runs straight, unless the floor bends there.
+func (l lifter) corners(points []curve.Point, floor curve.Line) []curve.Point {
+	kept := points[:0]
+	for i, p := range points {
+		if i == len(l.cells) || !l.cells[i].straight || slices.ContainsFunc(floor.Points, func(q curve.Point) bool { return q.X == p.X }) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// teeth returns P, which rises from 0 and falls back.
+func (l lifter) teeth() part {
+	values := []float64{max(-2*l.cells[0].g, 0)}
+	for _, c := range l.cells {
+		values = append(values, max(2*c.g, 0))
+	}
+	return part{l.knots, values, &skeleton{}}
 }
 
 // lifter builds the inner parts of a skeleton.

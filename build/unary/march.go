@@ -109,17 +109,28 @@ func (m march) try(before *cell, lo, hi float64) (cell, float64) {
 	y := m.sketch.Sample(lo, hi)
 	c := m.shape.fit(&y, before, hi == m.x.Hi, m.band)
 	c.lo, c.hi = lo, hi
-	rest := y.Minus(c.p)
-	miss := rest.Peak()
+	miss := c.peak(&y)
 	if m.shape.degree == 2 { // a step that is too long counts as a miss
 		miss = max(miss, m.band*(math.Abs(c.p[2])/m.shape.lever/m.shape.lever))
 	}
 	if miss <= m.band {
-		for _, x := range m.sketch.Joints(lo, hi) {
-			miss = max(miss, math.Abs(m.sketch.At(x)-c.at(x)))
-		}
+		miss = max(miss, c.jointMiss(m.sketch))
 	}
 	return c, miss
 }
 
-func (c *cell) at(x float64) float64 { return c.p.At(math.FMA((x-c.lo)/(c.hi-c.lo), 2, -1)) }
+// peak estimates the cell's distance from a function with the given samples.
+func (c *cell) peak(y *curve.Samples) float64 {
+	rest := y.Minus(c.p)
+	return rest.Peak()
+}
+
+// jointMiss returns the cell's distance from the sketch at its joints, which crowd around
+// whatever samples might miss.
+func (c *cell) jointMiss(sketch *curve.Sketch) float64 {
+	miss := 0.0
+	for _, x := range sketch.Joints(c.lo, c.hi) {
+		miss = max(miss, math.Abs(sketch.At(x)-c.p.At(math.FMA((x-c.lo)/(c.hi-c.lo), 2, -1))))
+	}
+	return miss
+}

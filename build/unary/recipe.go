@@ -46,6 +46,16 @@ func (s *search) tryTables(views []*view) error {
 		}
 	}
 	slices.SortStableFunc(drafts, byCost)
+	// Teeth save at most half a weight a knot, and a little of the square.
+	for _, d := range drafts {
+		saving := s.Goal.Cost(len(d.fit.knots())/2+4, 1)
+		if d.shape.degree == 2 && s.cost(d.plan)-saving < s.cost(drafts[0].plan) && !s.weary() {
+			if toothed, ok := s.tryTeeth(d); ok {
+				drafts = append(drafts, toothed)
+			}
+		}
+	}
+	slices.SortStableFunc(drafts, byCost)
 	for _, d := range drafts {
 		if s.cost(d.plan) >= s.bestCost() {
 			break
@@ -76,17 +86,28 @@ func (s *search) degrees(v *view, bound float64) []int {
 // budget returns the part of the tolerance that the fit and the squares share.
 func (s *search) budget(r recipe) float64 { return s.Tolerance - r.noise - r.view.defect }
 
-// fit returns the recipe's skeleton and its count of cells, or nil if its knots alone would
-// cost more than the bound.
-func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
-	const proofSlack = 0x1p-7
+// proofSlack is the part of a fit's tolerance that is left for the slack of its proof.
+const proofSlack = 0x1p-7
+
+// band returns how far the recipe's fit may stray from the sketch.
+func (s *search) band(r recipe) float64 { return s.budget(r) * (1 - r.share) * (1 - proofSlack) }
+
+// march returns the recipe's cells and their count, or none if their knots alone would cost
+// more than the bound.
+func (s *search) march(r recipe, bound float64) ([]cell, float64) {
 	// A sum of n terms rounds about n times, and a tree of sums is not 64 times better.
 	resolved := math.FMA(64/s.Type.Roundoff(), s.Tolerance/s.spread, 64)
 	most := min(math.FMA(bound, 1.05/s.knotCost(r.shape.degree), 2), resolved)
-	band := s.budget(r) * (1 - r.share) * (1 - proofSlack)
-	cells, count := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, band}.run(s.ctx, int(min(most, MaxKnots)))
-	if s.fitted += int(min(count, most, MaxKnots)); cells == nil {
-		s.limited = s.limited || most > MaxKnots
+	cells, count := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r)}.run(s.ctx, int(min(most, MaxKnots)))
+	s.fitted += int(min(count, most, MaxKnots))
+	s.limited = s.limited || cells == nil && most > MaxKnots
+	return cells, count
+}
+
+// fit is march, with the cells as a skeleton.
+func (s *search) fit(r recipe, bound float64) (*skeleton, float64) {
+	cells, count := s.march(r, bound)
+	if cells == nil {
 		return nil, count
 	}
 	return lift(cells, r.shape, r.table), count
@@ -142,7 +163,7 @@ func (s *search) refine(d draft) draft {
 	}
 	tryPivots := func() {
 		r := d.recipe
-		for _, r.table.pivot = range []pivot{firstKnot, lastKnot, middleKnot} {
+		for _, r.table.pivot = range pivots {
 			try(r)
 		}
 	}
@@ -158,10 +179,27 @@ func (s *search) refine(d draft) draft {
 		r, odds := first, float64(first.share/(1-first.share)*math.FMA(1.5*u, u, 0.5))
 		r.share = odds / (1 + odds)
 		r.shape.lever *= math.FMA(v-0.5, 1.5*math.Abs(v-0.5), 1)
-		try(r)
+		try(s.filled(r))
 	}
 	tryPivots()
 	return d
+}
+
+// filled returns the recipe with a band just wide enough for the nearest whole number of cells.
+func (s *search) filled(r recipe) recipe {
+	if s.weary() {
+		return r
+	}
+	if cells, count := s.march(r, math.Inf(1)); len(cells) > 1 {
+		band := 1 - r.share
+		for range r.shape.degree + 1 {
+			band *= count / (math.Round(count) - 0.04)
+		}
+		if band < 1 {
+			r.share = 1 - float64(band)
+		}
+	}
+	return r
 }
 
 // prove bounds the error of a draft's fit and submits the plan. If the samples missed something,
@@ -173,7 +211,7 @@ func (s *search) prove(d draft) error {
 		if err != nil {
 			return err
 		}
-		if s.accept(s.wire(d.recipe, d.fit, miss)) || miss > 2*band {
+		if s.accept(s.wire(d.recipe, d.fit, miss)) || miss > 2*band || d.shape.teeth {
 			break
 		}
 		r := d.recipe

@@ -19,6 +19,8 @@ const (
 	lastKnot
 )
 
+var pivots = []pivot{firstKnot, lastKnot, middleKnot}
+
 // table is the arrangement of the one row of hinges that all the lines of a skeleton read.
 type table struct {
 	pivot pivot

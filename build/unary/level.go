@@ -1,0 +1,135 @@
+package unary
+
+import (
+	"math"
+	"slices"
+)
+
+// residuals are those of one cell.
+type residuals [10]float64
+
+// leveller makes the largest residual of a row of cells small. It takes Gauss-Newton steps
+// on the sum of a power of the residuals, and raises the power as it goes.
+type leveller struct {
+	cells     int
+	residuals func(v []float64, cell int) residuals
+	reads     func(cell int) (first, end int) // the unknowns that they depend on
+	scales    []float64                       // a small change in each unknown; 0 if it is fixed
+}
+
+// mostRead limits how many unknowns one cell reads.
+const mostRead = 4 * unknowns
+
+// equations are symmetric and banded. A row holds its entries from the diagonal on.
+type equations []struct {
+	entries [mostRead]float64
+	right   float64
+}
+
+// level returns better unknowns.
+func (l leveller) level(v []float64) []float64 {
+	const mostSteps = 8
+	for squarings := 2; squarings <= 6; squarings += 2 {
+		norm := l.norm(v, squarings)
+		for range mostSteps {
+			step, before := l.linearise(v, squarings, norm).solve(), norm
+			next := slices.Clone(v)
+			for length := 2.0; length > 0x1p-5 && norm == before; length /= 2 {
+				for i := range v {
+					next[i] = math.FMA(length*l.scales[i], step[i], v[i])
+				}
+				if found := l.norm(next, squarings); found < norm {
+					v, norm = next, found
+				}
+			}
+			if !(norm < 0.998*before) {
+				break
+			}
+		}
+	}
+	return v
+}
+
+// power squares x a number of times.
+func power(x float64, squarings int) float64 {
+	for range squarings {
+		x = float64(x * x)
+	}
+	return x
+}
+
+// norm returns that of the residuals, for the exponent 2^squarings.
+func (l leveller) norm(v []float64, squarings int) float64 {
+	sum := 0.0
+	for cell := range l.cells {
+		for _, r := range l.residuals(v, cell) {
+			sum += power(r, squarings)
+		}
+	}
+	for range squarings {
+		sum = math.Sqrt(sum)
+	}
+	return sum
+}
+
+// linearise returns the equations of a step, in units of the scales. For the exponent p they
+// are (p-1) J'WJ step = -J'Wr, with the weights r^(p-2). A floor under the weights on the left
+// keeps the step short where only small residuals would hold it back.
+func (l leveller) linearise(v []float64, squarings int, norm float64) equations {
+	const nudge, floor = 0x1p-10, 0x1p-12
+	system := make(equations, len(v))
+	for cell := range l.cells {
+		first, end := l.reads(cell)
+		here := l.residuals(v, cell)
+		var slopes [mostRead]residuals
+		for i := first; i < end; i++ {
+			if was := v[i]; l.scales[i] != 0 {
+				v[i] = math.FMA(nudge, l.scales[i], was)
+				for j, r := range l.residuals(v, cell) {
+					slopes[i-first][j] = (r - here[j]) / nudge
+				}
+				v[i] = was
+			}
+		}
+		for j, r := range here {
+			weight := power(r/norm, squarings) / max(power(r/norm, 1), floor)
+			stiffness := math.FMA(float64(int(1)<<squarings-1), weight, floor)
+			for i := first; i < end; i++ {
+				slope, row := slopes[i-first][j], &system[i]
+				if slope == 0 {
+					continue
+				}
+				row.right = math.FMA(-weight*r, slope, row.right)
+				for k := i; k < end; k++ {
+					row.entries[k-i] = math.FMA(stiffness*slope, slopes[k-first][j], row.entries[k-i])
+				}
+			}
+		}
+	}
+	return system
+}
+
+// solve eliminates in place. An unknown that no equation holds is 0.
+func (e equations) solve() []float64 {
+	for i := range e {
+		row := &e[i]
+		if row.entries[0] == 0 {
+			row.entries[0] = 1
+		}
+		for j := 1; j < min(mostRead, len(e)-i); j++ {
+			factor, below := -row.entries[j]/row.entries[0], &e[i+j]
+			below.right = math.FMA(factor, row.right, below.right)
+			for k := j; k < mostRead; k++ {
+				below.entries[k-j] = math.FMA(factor, row.entries[k], below.entries[k-j])
+			}
+		}
+	}
+	x := make([]float64, len(e))
+	for i, row := range slices.Backward(e) {
+		for j := 1; j < min(mostRead, len(e)-i); j++ {
+			row.right = math.FMA(-row.entries[j], x[i+j], row.right)
+		}
+		x[i] = row.right / row.entries[0]
+	}
+	return x
+}
