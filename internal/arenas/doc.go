@@ -1,0 +1,10 @@
+// Package arenas lets a program that is linked with cgo run under "ulimit -v". Import it
+// for its effect alone.
+//
+// Where a C compiler is installed, Go links the C library into any program that imports
+// net, as our flag parser does. glibc then reserves 64 MB of address space for each thread,
+// which leaves nothing for Go's heap under a cap of 1 GB. It reads the variable that stops
+// this only at startup, so under such a cap the program sets it and starts again.
+//
+// The package imports little, so that it runs before other packages allocate.
+package arenas
