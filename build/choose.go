@@ -18,6 +18,9 @@ type strategy struct {
 	shallow bool
 	// ridges turns the outputs' products into sums, where an identity allows.
 	ridges bool
+	// textbook takes the blocks of package book for products, sawtooths and B-splines. They
+	// are mostly larger, but often exact where others round.
+	textbook bool
 	// maxDegree limits that of tables, so that they magnify rounding less. Zero means no limit.
 	maxDegree int
 }
@@ -115,6 +118,9 @@ func (c *chooser) choose(n *graph.Node) choice {
 
 // options returns the ways to compute n, from the shallowest.
 func (c *chooser) options(n *graph.Node) []choice {
+	if c.textbook && (n.Op == formula.OpSawtooth || n.Op == formula.OpBSpline) {
+		return []choice{c.byOperation(n)}
+	}
 	var options []choice
 	for _, quantity := range cuts(n) {
 		if pieces := c.graph.Pieces(n, quantity); pieces > 0 {

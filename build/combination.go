@@ -97,6 +97,9 @@ func (c *combination) wire(w *wirer, s *step, args []block.Signal, a allowance) 
 	}
 	spent := brought + base.Error() + block.Sum(late...).Error()
 	out := w.place(func() block.Signal {
+		if w.plan.textbook {
+			return c.multiply(w.circuit, base, args, w.tolerance(s, a, spent))
+		}
 		return c.squares(w.circuit, base, args, w.tolerance(s, a, spent), w.goal(s, level))
 	})
 	return w.sum(append(late, out.Retarget(interval.AddUp(out.Error(), brought)))...), nil
@@ -114,6 +117,21 @@ func (c *combination) linear(w *wirer, s *step, args []block.Signal, level int) 
 		terms = append(terms, arg.Times(t.weight))
 	}
 	return terms
+}
+
+// multiply returns base plus the products of the arguments' ideal values, a block for each.
+func (c *combination) multiply(circuit *block.Circuit, base block.Signal, args []block.Signal, tolerance float64) block.Signal {
+	parts := []block.Signal{base}
+	for _, product := range c.products {
+		x, y := args[product.a].Retarget(0), args[product.b].Retarget(0)
+		share := tolerance / float64(len(c.products)) / product.weight.Mag()
+		if product.a == product.b && x.Reach().Lo >= 0 {
+			parts = append(parts, circuit.Square(x, share).Times(product.weight))
+		} else {
+			parts = append(parts, circuit.Multiply(x, y, share).Times(product.weight))
+		}
+	}
+	return circuit.Accumulate(parts...)
 }
 
 // squares returns base plus the products of the arguments' ideal values.

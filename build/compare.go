@@ -32,9 +32,7 @@ var flattest = strategy{shallow: true, ridges: true}
 // within the limits.
 func (c *compiler) smallest(limits Shape) (block.Proved, error) {
 	all := contest{compiler: c, limits: limits, exact: true}
-	if c.interest = math.Inf(1); c.request.terse {
-		c.interest = c.problem.Eps
-	}
+	c.resetInterest()
 	all.tryStrategies()
 	if all.best.Network != nil {
 		return all.best, nil
@@ -45,8 +43,19 @@ func (c *compiler) smallest(limits Shape) (block.Proved, error) {
 	return all.best, all.err
 }
 
-// fewDesigns is how many tables a build may have designed and still try a long shot.
-const fewDesigns = 12
+// resetInterest readies the compiler for the first plan of a contest.
+func (c *compiler) resetInterest() {
+	if c.interest = math.Inf(1); c.request.terse {
+		c.interest = c.problem.Eps
+	}
+}
+
+const (
+	// fewDesigns is how many tables a build may have designed and still try a long shot.
+	fewDesigns = 12
+	// fewNonzeros is the size below which the textbook's simpler blocks can be the smaller.
+	fewNonzeros = 100
+)
 
 func (c *contest) tryStrategies() {
 	if c.limits.Depth != 2 {
@@ -70,6 +79,9 @@ func (c *contest) tryStrategies() {
 			c.try(strategy{tableBias: bias})
 		}
 		c.try(strategy{tableBias: 1, ridges: true})
+		if c.best.Network == nil || c.best.Network.Measures().Nonzeros < fewNonzeros {
+			c.try(strategy{tableBias: 1, textbook: true})
+		}
 		for degree := 2; degree > 0 && c.best.Network == nil && c.nested; degree-- {
 			c.try(strategy{tableBias: 1, maxDegree: degree})
 		}
@@ -86,7 +98,7 @@ func (c *contest) tryStrategies() {
 }
 
 func (c *contest) try(s strategy) {
-	if c.hopeless() && s.maxDegree == 0 {
+	if c.hopeless() && s.maxDegree == 0 && !s.textbook {
 		return
 	}
 	p, err := c.lower(s)
@@ -122,6 +134,7 @@ func (c *contest) tryOneLayer() {
 	if err != nil || c.leastDepth(flat) > 2 || c.exact && !flat.isExact() || !c.mightLoseTo(flat) {
 		return
 	}
+	c.resetInterest()
 	if proved, err := c.fit(flat, Shape{2, c.limits.Width}); err == nil {
 		c.enter(proved, nil)
 	}

@@ -14,6 +14,8 @@ type lowerer struct {
 	done    map[*graph.Node]*step
 	choices []byte
 	err     error
+
+	textbookProducts bool // the plan has some
 }
 
 func (c *compiler) lower(s strategy) (*plan, error) {
@@ -43,7 +45,7 @@ func (c *chooser) lower(outputs []graph.Form) (*plan, error) {
 	for _, f := range outputs {
 		p.outputs = append(p.outputs, l.form(f))
 	}
-	p.choices = fmt.Sprint(string(l.choices), c.maxDegree)
+	p.choices = fmt.Sprint(string(l.choices), c.maxDegree, l.textbookProducts)
 	p.finish()
 	p.countCarried()
 	return p, cmp.Or(c.ctx.Err(), l.err)
@@ -173,6 +175,7 @@ func (l *lowerer) polynomial(linear graph.Form, pairs []graph.Pair) *step {
 			b = factor(p.B)
 		}
 		sum.addProduct(a, b, p.Weight.Value())
+		l.textbookProducts = l.textbook
 	}
 	return sum.step
 }

@@ -187,6 +187,9 @@ func (s *search) tryFolds(v *view) error {
 	} else if err != nil {
 		return err
 	}
+	if err := s.tryMultiple(v); err != nil {
+		return err
+	}
 	views := []*view{v}
 	if s.Goal.MaxDepth != 1 {
 		if views, err = reflections(s.ctx, v, s.Tolerance, s.MaxDegree == 0); err != nil {

@@ -173,7 +173,7 @@ func (s *search) refine(d draft) draft {
 	}
 	// Multiples of two irrational numbers spread the trials evenly over shares and levers.
 	first := d.recipe
-	for i := range min(24, 6+400/len(d.fit.knots())) {
+	for i := range min(16, 4+200/len(d.fit.knots())) {
 		_, u := math.Modf(float64(float64(i) * 0.7548776662))
 		_, v := math.Modf(float64(float64(i) * 0.5698402910))
 		r, odds := first, float64(first.share/(1-first.share)*math.FMA(1.5*u, u, 0.5))

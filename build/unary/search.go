@@ -141,6 +141,27 @@ func (s *search) tryConstant(v *view) bool {
 	return false
 }
 
+// tryMultiple considers a multiple of the argument, which is a line without its bias.
+func (s *search) tryMultiple(v *view) error {
+	least, most := math.Inf(-1), math.Inf(1)
+	for _, x := range v.survey(v.x) {
+		if y := v.sketch.At(x); x != 0 {
+			a, b := (y-s.Tolerance)/x, (y+s.Tolerance)/x
+			least, most = max(least, min(a, b)), min(most, max(a, b))
+		}
+	}
+	slope := interval.Point(s.Type.Round((least + most) / 2))
+	if !(least <= most) || !slope.IsFinite() {
+		return nil
+	}
+	miss, err := extent(s.ctx, func(x interval.Series) interval.Series { return v.f(x).Sub(x.Scale(slope)) }, v.x, 3, s.Tolerance/256)
+	if err == nil && miss.Mag() <= s.Tolerance {
+		multiple := func(_ *block.Circuit, z, base block.Signal) block.Signal { return base.Add(z.Times(slope)) }
+		s.accept(s.measure(v, multiple, miss.Mag(), "a multiple"))
+	}
+	return err
+}
+
 // tryRough considers a broken line for a function that is too detailed to sketch.
 func (s *search) tryRough(v *view) error {
 	goal, _ := v.goal(s.Goal)

@@ -182,7 +182,7 @@ func (s *search) tryTeeth(d draft) (best draft, ok bool) {
 		var knots []float64
 		knots, t.signs = respace(cells, count, n)
 		for t.parity = range 2 {
-			for _, part := range []float64{0.8, 1, 1.5} {
+			for _, part := range []float64{0.85, 1.25} {
 				t.height = tallest * part
 				fitted, miss := t.fit(knots, grid{d.view.origin, s.Type})
 				r := d.recipe
