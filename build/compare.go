@@ -50,32 +50,36 @@ func (c *compiler) resetInterest() {
 	}
 }
 
-const (
-	// fewDesigns is how many tables a build may have designed and still try a long shot.
-	fewDesigns = 12
-	// fewNonzeros is the size below which the textbook's simpler blocks can be the smaller.
-	fewNonzeros = 100
-)
+// biases returns those worth trying after the first plan, whose tables show how far the
+// estimates are off. They lean to either side by that much, and then far enough to cover the
+// symmetries that estimates do not see. The more tables there are, the less one of them matters.
+func (c *contest) biases() []float64 {
+	const few, many = 8, 24
+	low, high := c.misjudged.Lo, c.misjudged.Hi
+	biases := []float64{0.8 * low, 1.25 * high, 0.4 * low, 2 * high}
+	switch designs := c.designs.count(); {
+	case c.best.Network == nil:
+		return append(biases, 1000)
+	case designs > many:
+		return nil
+	case designs > few:
+		return biases[:2]
+	}
+	return biases
+}
 
+// fewNonzeros is the size below which the textbook's simpler blocks can be the smaller.
+const fewNonzeros = 100
+
+// tryStrategies builds the plan of each strategy that suits the limits, if it is a new one.
 func (c *contest) tryStrategies() {
 	if c.limits.Depth != 2 {
-		// The first plan's tables show how far the estimates are off. More plans lean to either
-		// side by that much, and far enough to cover the symmetries that estimates do not see.
-		// They are built only if they differ.
 		c.misjudged = interval.Point(1)
 		c.try(strategy{tableBias: 1})
 		if isLimited(c.err) { // the table at fault is now known, and can be cut up
 			c.try(strategy{tableBias: 1})
 		}
-		low, high := c.misjudged.Lo, c.misjudged.Hi
-		biases := []float64{0.8 * low, 1.25 * high}
-		if c.designs.count() <= fewDesigns {
-			biases = append(biases, 0.4*low, 2*high)
-		}
-		if c.best.Network == nil {
-			biases = append(biases, 1000)
-		}
-		for _, bias := range biases {
+		for _, bias := range c.biases() {
 			c.try(strategy{tableBias: bias})
 		}
 		c.try(strategy{tableBias: 1, ridges: true})
@@ -110,7 +114,19 @@ func (c *contest) try(s strategy) {
 	case !slices.Contains(c.seen, p.choices):
 		c.seen, c.exact = append(c.seen, p.choices), c.exact && p.isExact()
 		c.nested = c.nested || slices.ContainsFunc(p.outputs, func(s *step) bool { return s.round > 4 })
+		c.introduce(p)
 		c.enter(c.fit(p, c.limits))
+	}
+}
+
+// introduce tells the tables that are new in a plan what they have to beat.
+func (c *contest) introduce(p *plan) {
+	for _, s := range p.steps {
+		if t, ok := s.op.(*table); ok && !t.tried {
+			if t.tried = true; c.best.Network != nil {
+				t.rival = c.best.Network.Measures().Nonzeros
+			}
+		}
 	}
 }
 

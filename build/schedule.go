@@ -71,7 +71,7 @@ func (w *wirer) prefetch() error {
 		if err != nil {
 			return err
 		}
-		options := w.tableOptions(s, w.tolerance(s, w.budget[s], 0), z)
+		options := t.options(w, s, w.tolerance(s, w.budget[s], 0), z)
 		jobs = append(jobs, func() { _, _ = w.designs.design(t, t.x, options, w.useful(s)) }) // wiring meets any error again
 	}
 	stage := progress.Start(w.ctx, "designing tables", len(jobs))

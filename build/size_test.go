@@ -1,13 +1,17 @@
 package build_test
 
 import (
+	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -59,23 +63,31 @@ func TestNeverAboveTheBook(t *testing.T) {
 		book.Weierstrass{P: parse("1/4"), A: parse("3")},
 		book.Smooth{Target: parse("1/(3+x)"), Domain: unit},
 	} {
-		for _, eps := range []float64{1e-2, 1e-8} {
-			classic, err := builder.Build(t.Context(), network.Float64, eps)
-			if err != nil {
-				t.Fatal(err)
-			}
-			f := request(t, "0:1", classic.Claim.Target[0])
-			var sides []formula.Side
-			for i, side := range classic.Claim.Box {
-				sides = append(sides, formula.Side{Name: classic.Claim.Variables[i], Lo: formula.Float(side.Lo), Hi: formula.Float(side.Hi)})
-			}
-			if f.Domain, err = formula.NewDomain(sides...); err != nil {
-				t.Fatal(err)
-			}
-			if got, want := measured(t, f, eps).Nonzeros, classic.Network.Measures().Nonzeros; got > want {
-				t.Errorf("%v at %g takes %d nonzeros, and %d by the book", f.Targets, eps, got, want)
-			}
+		for _, eps := range []float64{0.3, 1e-2, 1e-8} {
+			compareWithBook(t, builder, network.Float64, eps)
 		}
+	}
+	compareWithBook(t, book.Continuous{Target: parse("sqrt(x)"), Domain: unit}, network.Float64, 0.3)
+	compareWithBook(t, book.Sawtooth{Folds: 3}, network.Float32, 1e-7)
+	compareWithBook(t, book.Square{}, network.Float32, 3e-6)
+}
+
+func compareWithBook(t *testing.T, builder block.Builder, dtype network.Type, eps float64) {
+	t.Helper()
+	classic, err := builder.Build(t.Context(), dtype, eps)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := request(t, "0:1", classic.Claim.Target[0])
+	var sides []formula.Side
+	for i, side := range classic.Claim.Box {
+		sides = append(sides, formula.Side{Name: classic.Claim.Variables[i], Lo: formula.Float(side.Lo), Hi: formula.Float(side.Hi)})
+	}
+	if f.Domain, err = formula.NewDomain(sides...); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := checked(t, f, dtype, eps).Network.Measures().Nonzeros, classic.Network.Measures().Nonzeros; got > want {
+		t.Errorf("%v at %g takes %d nonzeros, and %d by the book", f.Targets, eps, got, want)
 	}
 }
 
@@ -89,6 +101,68 @@ var smooth = []target{
 	{line, "1/(1+25*x^2)"},
 }
 
+// lopsided lists smooth functions without symmetry. No method or constant was tuned on them.
+var lopsided = []target{
+	{"x=0:4", "log1p(x)*exp(-x/3)"},
+	{"x=-1:2", "sigmoid(3*x)+x^3/9"},
+	{"x=0.5:6", "sqrt(x)*cos(x/2)"},
+	{"x=-2:1", "exp(x-x^2/3)/(3+x)"},
+	{"x=1:8", "log(x)/x"},
+	{"x=-0.6:0.9", "asin(x)*(2+x)"},
+	{"x=0:3", "erf(x)*cosh(x/2)"},
+	{"x=-3:2", "softplus(2*x)+sin(x)/2"},
+}
+
+// oneLayer returns the nonzeros of one hidden layer with the best knots, as eps goes to 0:
+// three times the integral of sqrt(c/(16 eps)), where c is the size of the second derivative.
+func oneLayer(t *testing.T, c *claim.Claim) float64 {
+	t.Helper()
+	const steps = 500
+	program, err := formula.Compile(c.Variables, formula.MustParse(c.Target[0]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, x, sum := program.Func(), c.Box[0], 0.0
+	for i := range steps {
+		at := x.Lo + x.Width()*(float64(i)+0.5)/steps
+		sum += math.Sqrt(2 * f(interval.Variable(interval.Point(at), 2))[2].Mag() / (16 * c.Eps))
+	}
+	return 3 * sum * x.Width() / steps
+}
+
+// TestSizeTable prints the tables of docs/build.md under -v.
+func TestSizeTable(t *testing.T) {
+	for _, list := range []struct {
+		targets []target
+		gains   [3]float64
+	}{
+		{smooth, [3]float64{3, 11.7, 165}},
+		{lopsided, [3]float64{1.8, 7.5, 100}},
+	} {
+		tolerances, logs := [3]float64{1e-4, 1e-6, 1e-9}, [3]float64{}
+		for _, c := range list.targets {
+			row := fmt.Sprintf("| `%s` | `%s` |", c.formulas, c.domain)
+			for i, eps := range tolerances {
+				result := checked(t, request(t, c.domain, c.formulas), network.Float64, eps)
+				nonzeros := result.Network.Measures().Nonzeros
+				gain := oneLayer(t, result.Claim) / float64(nonzeros)
+				logs[i] += math.Log(gain)
+				row += fmt.Sprintf(" %d (%.1fx) |", nonzeros, gain)
+				if worst := observed(t, result); result.Claim.Bound > 2*worst {
+					t.Errorf("%s at %g: the bound is %g, and the error only %g", c.formulas, eps, result.Claim.Bound, worst)
+				}
+			}
+			t.Log(row)
+		}
+		for i, eps := range tolerances {
+			mean := math.Exp(logs[i] / float64(len(list.targets)))
+			if t.Logf("geometric mean at %g: %.2fx", eps, mean); mean < list.gains[i] {
+				t.Errorf("want at least %gx", list.gains[i])
+			}
+		}
+	}
+}
+
 func TestSmoothFunctionsReachTheLimitsOfEachType(t *testing.T) {
 	for _, c := range smooth {
 		t.Run(c.formulas, func(t *testing.T) {
@@ -99,26 +173,42 @@ func TestSmoothFunctionsReachTheLimitsOfEachType(t *testing.T) {
 	}
 }
 
-func TestBoundsAreWithinTwiceTheError(t *testing.T) {
-	for _, c := range smooth {
-		for _, eps := range []float64{1e-4, 1e-6, 1e-9} {
-			result, rng := checked(t, request(t, c.domain, c.formulas), network.Float64, eps), seeded()
-			program, err := formula.Compile(result.Claim.Variables, formula.MustParse(c.formulas))
-			if err != nil {
-				t.Fatal(err)
-			}
-			worst := 0.0
-			for _, x := range claimtest.Inputs(result.Claim, 2000, rng) {
-				var want [1]float64
-				got, err := result.Network.Evaluate(x)
-				if err != nil || program.Eval(x, want[:]) != nil {
-					t.Fatal(err)
-				}
-				worst = max(worst, math.Abs(got[0]-want[0]))
-			}
-			if result.Claim.Bound > 2*worst {
-				t.Errorf("%s at %g: the bound is %g, and the error only %g", c.formulas, eps, result.Claim.Bound, worst)
-			}
+// observed returns the largest error of a network with one output at some inputs.
+func observed(t *testing.T, result *block.Result) float64 {
+	t.Helper()
+	program, err := formula.Compile(result.Claim.Variables, formula.MustParse(result.Claim.Target[0]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	worst := 0.0
+	for _, x := range claimtest.Inputs(result.Claim, 2000, seeded()) {
+		var want [1]float64
+		got, err := result.Network.Evaluate(x)
+		if err != nil || program.Eval(x, want[:]) != nil {
+			t.Fatal(err)
+		}
+		worst = max(worst, math.Abs(got[0]-want[0]))
+	}
+	return worst
+}
+
+func TestDeepCompositionsBuild(t *testing.T) {
+	checked(t, request(t, plane, strings.Repeat("sin(y+", 20)+"x"+strings.Repeat(")", 20)), network.Float64, 1e-4)
+}
+
+func TestHalvesMakeUpForRounding(t *testing.T) {
+	checked(t, request(t, "x=0:5", "cos(x)+sqrt(x+1)"), network.Float32, 1e-5)
+}
+
+func TestTerseBuildsTheSameNetworks(t *testing.T) {
+	for _, c := range []target{{line, "exp(x)"}, {plane, "sin(x*y)"}} {
+		f := request(t, c.domain, c.formulas)
+		terse, err := f.Terse().Build(t.Context(), network.Float32, 1e-4)
+		if err != nil || !terse.Network.Equal(checked(t, f, network.Float32, 1e-4).Network) {
+			t.Errorf("%s: another network, or the error %v", c.formulas, err)
+		}
+		if _, err := f.Terse().Build(t.Context(), network.Float32, 1e-7); err == nil {
+			t.Errorf("%s was built below the rounding of float32", c.formulas)
 		}
 	}
 }

@@ -22,6 +22,8 @@ type table struct {
 	allowed map[float64]float64 // what allow has returned
 
 	estimate float64 // of its nonzeros, if it was chosen for that
+	tried    bool    // a plan has had it
+	rival    int     // the nonzeros of the best network before that, if there was one
 	tooHard  bool    // its design ran out of knots or effort
 }
 
@@ -75,7 +77,7 @@ func (t *table) wire(w *wirer, s *step, args []block.Signal, a allowance) (block
 	}
 	z = z.Narrow(x)
 	brought := modulus(t.series, x, z.Error())
-	design, err := w.designs.design(t, x, w.tableOptions(s, w.tolerance(s, a, brought), z), w.useful(s))
+	design, err := w.designs.design(t, x, t.options(w, s, w.tolerance(s, a, brought), z), w.useful(s))
 	if err != nil {
 		t.tooHard = t.tooHard || isLimited(err) && w.layout == layout{} && w.plan.maxDegree == 0
 		return block.Signal{}, err
@@ -111,22 +113,27 @@ func (t *table) cover(ctx context.Context, z block.Signal) interval.Interval {
 // manyTerms is as many terms of an argument as make a difference to the best design.
 const manyTerms = 16
 
-func (w *wirer) tableOptions(s *step, tolerance float64, z block.Signal) unary.Options {
+func (t *table) options(w *wirer, s *step, tolerance float64, z block.Signal) unary.Options {
 	return unary.Options{
 		Type: w.problem.Type, UnitWeights: w.problem.UnitWeights, MaxDegree: w.plan.maxDegree,
 		Tolerance: tolerance, Goal: w.goal(s, z.Level()), InputTerms: min(z.Terms(), manyTerms),
-		Effort: w.effort(s, tolerance),
+		Effort: t.effort(w, s, tolerance),
 	}
 }
 
-// effort allows a table some thousands of knots, or well over what it is expected to need.
-// It is a power of two, so that nearby tolerances share their designs.
-func (w *wirer) effort(s *step, tolerance float64) int {
-	knots := 4 * s.price.cells / fourthRoot(tolerance)
-	if w.layers > 0 || w.plan.maxDegree > 0 {
-		knots = 2 * s.price.hinges / math.Sqrt(tolerance)
+// effort allows a table some thousands of knots, or well over what it is expected to need,
+// but not more than could beat a rival. It is a power of two,
+// so that nearby tolerances share their designs.
+func (t *table) effort(w *wirer, s *step, tolerance float64) int {
+	const least, usual = 250, 4000
+	knots := max(4*s.price.cells/fourthRoot(tolerance), usual)
+	switch {
+	case w.layers > 0 || w.plan.maxDegree > 0:
+		knots = max(2*s.price.hinges/math.Sqrt(tolerance), usual)
+	case t.rival > 0:
+		knots = max(float64(t.rival)/16, least)
 	}
-	return 1 << bits.Len(uint(min(max(knots, 4000), unary.MaxKnots)))
+	return 1 << bits.Len(uint(min(knots, unary.MaxKnots)))
 }
 
 // useful returns an error in a step's own block past which the plan has no hope of a total

@@ -38,8 +38,10 @@ type Options struct {
 	MaxDegree int
 
 	// Effort limits the work of enclosing the function to about what a smooth table of so
-	// many knots takes. Zero means MaxKnots.
+	// many knots takes, and the knots to four times as many. Zero means MaxKnots.
 	Effort int
+
+	side bool // the interval is one side of a cut
 }
 
 // Plan is a way to compute one function on one interval. It is immutable.

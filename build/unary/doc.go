@@ -14,6 +14,7 @@
 //
 // P, R and Q zigzag near 0, so their squares are small and cheap. Where the leading coefficient
 // of an even degree changes sign, one absolute value, the gate, lets the same squares serve both.
+// A quadratic table does with 3.5 nonzeros a knot if P is 0 at every other one: see teeth.go.
 //
 // Before any of that the interval is folded: by the period of a sine or cosine, and about every
 // point at which the function is odd, or even but for a line.

@@ -98,9 +98,10 @@ func (s *search) march(r recipe, bound float64) ([]cell, float64) {
 	// A sum of n terms rounds about n times, and a tree of sums is not 64 times better.
 	resolved := math.FMA(64/s.Type.Roundoff(), s.Tolerance/s.spread, 64)
 	most := min(math.FMA(bound, 1.05/s.knotCost(r.shape.degree), 2), resolved)
-	cells, count := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r)}.run(s.ctx, int(min(most, MaxKnots)))
-	s.fitted += int(min(count, most, MaxKnots))
-	s.limited = s.limited || cells == nil && most > MaxKnots
+	limit := float64(min(4*s.effort(), MaxKnots))
+	cells, count := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r)}.run(s.ctx, int(min(most, limit)))
+	s.fitted += int(min(count, most, limit))
+	s.limited = s.limited || cells == nil && most > limit
 	return cells, count
 }
 

@@ -42,11 +42,13 @@ func (s *search) cost(p *Plan) float64 {
 	return s.Goal.Cost(p.Size.Nonzeros+lanes, p.Size.Relus+lanes)
 }
 
+func (s *search) effort() int { return min(cmp.Or(s.Effort, MaxKnots), MaxKnots) }
+
 // metered returns f, made to stop the search when its effort is spent. Work is counted
 // and not timed, so that the result is the same on every machine.
 func (s *search) metered(f interval.Func) interval.Func {
 	const perKnot = 1 << 10
-	most := perKnot * min(cmp.Or(s.Effort, MaxKnots), MaxKnots)
+	most := perKnot * s.effort()
 	return func(x interval.Series) interval.Series {
 		if s.products += len(x) * len(x); s.products > most {
 			s.stop()

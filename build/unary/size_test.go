@@ -2,12 +2,14 @@ package unary_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/build/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -45,8 +47,8 @@ func TestSizes(t *testing.T) {
 		targets   []target
 		eps, gain float64
 	}{
-		{common, 1e-4, 2.8}, {common, 1e-6, 11.4}, {common, 1e-9, 160},
-		{asymmetric, 1e-4, 2.15}, {asymmetric, 1e-6, 9.7}, {asymmetric, 1e-9, 130},
+		{common, 1e-4, 3}, {common, 1e-6, 11.7}, {common, 1e-9, 165},
+		{asymmetric, 1e-4, 2.28}, {asymmetric, 1e-6, 9.8}, {asymmetric, 1e-9, 130},
 	} {
 		logs := 0.0
 		for _, f := range test.targets {
@@ -62,6 +64,17 @@ func TestSizes(t *testing.T) {
 		if t.Logf("geometric mean at %g: %.2fx", test.eps, mean); mean < test.gain {
 			t.Errorf("want at least %gx", test.gain)
 		}
+	}
+}
+
+func TestEffortIsLimited(t *testing.T) {
+	f := target{"sin(x^2)", "0:20"}
+	options := double
+	options.Tolerance, options.Effort = 1e-6, 16
+	problem := f.problem(t, options, options.Tolerance)
+	_, err := unary.Design(t.Context(), problem.Targets[0], problem.Box[0], options)
+	if unreachable, ok := errors.AsType[*unary.UnreachableError](err); !ok || !unreachable.Limited {
+		t.Errorf("got the error %v, want one that names the limits", err)
 	}
 }
 
