@@ -120,6 +120,10 @@ func (c *counter) compare(x, y []float32) {
 	side, outputs := interval.Interval{Lo: float64(x[0]), Hi: float64(x[len(x)-1])}, len(y)/len(x)
 	models, _ := c.expander.expand(formula.Box{side})
 	for j, m := range models {
+		// A target that is constant here, or has no Taylor form, is all remainder.
+		var centring ledger
+		m.terms[0] = centring.add(m.terms[0], m.rest.Mid(), 1)
+		rest := interval.AddUp(m.rest.Rad(), centring.loss)
 		distance, i := furthest(m, side, x, y[j:], outputs)
 		if !(distance <= math.MaxFloat64) {
 			c.include(Census{Error: interval.Interval{Lo: math.Inf(1), Hi: math.Inf(1)}, Worst: float64(x[i])})
@@ -132,8 +136,8 @@ func (c *counter) compare(x, y []float32) {
 			size = interval.AddUp(size, math.Abs(term))
 		}
 		floor := interval.AddUp(interval.MulUp(size, 0x1p-48), 0x1p-1000)
-		found := interval.Point(distance).Widen(interval.AddUp(m.rest.Mag(), floor)).Relu()
-		if half := len(x) / 2; half > 0 && found.Hi > c.Error.Lo && m.rest.Mag() > float64(distance*0x1p-24)+floor+float64(2*m.noise) {
+		found := interval.Point(distance).Widen(interval.AddUp(rest, floor)).Relu()
+		if half := len(x) / 2; half > 0 && found.Hi > c.Error.Lo && rest > float64(distance*0x1p-24)+floor+float64(2*m.noise) {
 			c.compare(x[:half], y[:half*outputs])
 			c.compare(x[half:], y[half*outputs:])
 			return
