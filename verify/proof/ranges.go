@@ -81,7 +81,10 @@ func (c *circuit) spans(ctx context.Context, box formula.Box) ([]interval.Interv
 	var spent int64
 	for grid := []formula.Box{box}; ; {
 		found, work := make([][]interval.Interval, len(grid)), make([]int64, len(grid))
-		err := crew.each(ctx, len(grid), func(s *surveyor, i int) { found[i], work[i] = s.exactSpans(grid[i]), s.work })
+		err := crew.each(ctx, len(grid), func(s *surveyor, i int) {
+			found[i] = s.exactSpans(grid[i])
+			work[i] = s.work
+		})
 		if err != nil {
 			return nil, err
 		}
