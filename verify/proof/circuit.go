@@ -86,7 +86,8 @@ func (c *compiler) addRow(layer int, row network.Row) lane {
 	if layer == c.network.Depth()-1 {
 		return c.addUnit(unit{node: c.addNode(reads, row.Bias), scale: 1})
 	}
-	if layer > 0 && row.Bias == 0 && len(reads) > 0 && isPowerOfTwo(reads[0].weight) {
+	mayFlush := func(term network.Term) bool { return term.Weight < c.network.Type().Tiny() }
+	if layer > 0 && row.Bias == 0 && len(reads) > 0 && isPowerOfTwo(reads[0].weight) && !slices.ContainsFunc(row.Terms, mayFlush) {
 		// A neuron is never negative, so relu passes a multiple of it, or the sum of twins.
 		if len(reads) == 1 || len(reads) == 2 && reads[0] == reads[1] {
 			return lane{reads[0].unit, c.mul(reads[0].weight, float64(len(reads)), 1), true}

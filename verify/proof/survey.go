@@ -55,8 +55,9 @@ func (u unit) sum(spans []interval.Interval) interval.Interval {
 // run is what a runtime may make of a lane.
 type run struct {
 	values interval.Interval
-	// underflow bounds the distance from a copy to the multiple of its unit that it stands for.
+	// A copy is exactly the multiple of its unit that it stands for, or both lie in [0, underflow].
 	underflow float64
+	hinge     hinge
 }
 
 // rounding bounds the distance from any runtime's outputs to the exact ones, on a box.
@@ -117,11 +118,12 @@ func (s *surveyor) rowErrors(box formula.Box) []float64 {
 	s.work += 4 * s.size
 	errs, pending := make([]float64, len(s.units)), s.graph.nodes
 	var before, after []run
-	for _, side := range box {
-		after = append(after, run{values: side})
+	for i, side := range box {
+		after = append(after, run{values: side, hinge: hinge{root: i}})
 	}
 	for k, layer := range s.network.Layers() {
 		before, after = after, before[:0]
+		var siblings family
 		for i, l := range s.lanes[k+1] {
 			u := s.units[l.unit]
 			if len(pending) > 0 && pending[0].id == u.node {
@@ -138,14 +140,15 @@ func (s *surveyor) rowErrors(box formula.Box) []float64 {
 			if row.tally.Overflows() {
 				return nil
 			}
+			var next run
 			if l.copied {
-				after = append(after, row.copy())
-				continue
+				next = row.copy(before)
+			} else {
+				sum := tighter(u.sum(s.spans).Widen(row.brought), row.sum)
+				next.values, errs[l.unit] = row.round(sum, k < s.network.Depth()-1)
 			}
-			sum := tighter(u.sum(s.spans).Widen(row.brought), row.sum)
-			var values interval.Interval
-			values, errs[l.unit] = row.round(sum, k < s.network.Depth()-1)
-			after = append(after, run{values: values})
+			next.hinge = siblings.place(i, row)
+			after = append(after, next)
 		}
 	}
 	return errs
@@ -157,33 +160,40 @@ type rowRun struct {
 	tally   network.Tally
 	bias    float64
 	terms   int
-	sum     interval.Interval // of the values that it reads
-	brought float64           // what the underflow of those values adds to it
-	shifts  bool              // every weight is a power of two, or its negative
+	sum     interval.Interval       // of the values that it reads
+	brought float64                 // what the underflow of those values adds to it
+	shifts  bool                    // every weight is a power of two, or its negative
+	first   [foldTerms]network.Term // its first terms
+	folds   bool                    // see [rowRun.foldsExactly]
 }
 
 func readRow(t network.Type, layer network.Layer, i int, inputs []run) rowRun {
 	bias := layer.Bias(i)
 	row := rowRun{dtype: t, tally: network.NewTally(t, bias), bias: bias, sum: interval.Point(bias), shifts: true}
 	for j, w := range layer.Terms(i) {
-		row.tally.Add(w, inputs[j].values)
+		if row.tally.Add(w, inputs[j].values); row.terms < foldTerms {
+			row.first[row.terms] = network.Term{Input: j, Weight: w}
+		}
 		row.terms, row.sum = row.terms+1, row.sum.Add(inputs[j].values.Scale(w))
 		row.brought = interval.AddUp(row.brought, interval.MulUp(math.Abs(w), inputs[j].underflow))
 		row.shifts = row.shifts && isPowerOfTwo(math.Abs(w))
 	}
+	row.folds = row.foldsExactly(inputs)
 	return row
 }
 
-// copy bounds a row that scales one unit by a power of two. Its exact multiple y of the unit
-// is a float but for underflow, and the row's sum is within brought of y. Rounding to
-// nearest moves that sum no further than y is, which doubles the distance, or
-// little more if it goes by way of a wider type.
-func (r rowRun) copy() run {
-	underflow := interval.AddUp(r.brought, r.tally.Underflow())
-	if r.terms > 1 {
-		underflow = interval.MulUp(2.125, underflow)
+// copy bounds a row that scales one unit by a power of two, in one term or in two equal ones.
+//
+// If a term w x is not exact, then x is not, or x or w x underflows. In each case the term and
+// its exact value are at most w max(underflow of x, tiny), or tiny. The other term has the same
+// exact value. Those limits are powers of two, so rounding cannot carry the sum past them.
+func (r rowRun) copy(inputs []run) run {
+	tiny, limit := r.dtype.Tiny(), 0.0
+	for _, term := range r.first[:r.terms] {
+		limit = max(limit, interval.MulUp(term.Weight, max(inputs[term.Input].underflow, tiny)), tiny)
 	}
-	return run{r.sum.Widen(interval.MulUp(2, underflow)).Relu(), underflow}
+	limit = interval.MulUp(limit, float64(r.terms))
+	return run{values: r.sum.Widen(limit).Relu(), underflow: limit}
 }
 
 // round returns the values of a row whose exact sum lies in the given interval, and the
@@ -194,7 +204,7 @@ func (r rowRun) round(sum interval.Interval, hidden bool) (interval.Interval, fl
 		return sum.Widen(own), interval.AddUp(own, r.brought)
 	}
 	own := r.tally.Rounding(max(sum.Hi, 0))
-	if r.subtractsExactly() {
+	if r.folds || r.subtractsExactly() {
 		own = r.tally.Underflow()
 	}
 	if interval.AddUp(sum.Hi, own) <= 0 { // the relu erases the error
