@@ -60,6 +60,9 @@ func TestFailureLeavesTheOldFile(t *testing.T) {
 	defer cancel()
 	liar := builderFunc(func(t network.Type, eps float64) (*block.Result, error) { return identity(t, eps, 1, "x^2") })
 	undefined := builderFunc(func(t network.Type, eps float64) (*block.Result, error) { return identity(t, eps, 1, "1/x") })
+	opaque := builderFunc(func(t network.Type, eps float64) (*block.Result, error) {
+		return identity(t, eps, 1, "x+step(x-0.3)-step(x-0.3)") // no enclosure shows that the jumps cancel
+	})
 	interrupted := builderFunc(func(t network.Type, eps float64) (*block.Result, error) {
 		cancel()
 		return identity(t, eps, 1, "x")
@@ -85,7 +88,7 @@ func TestFailureLeavesTheOldFile(t *testing.T) {
 	}{
 		{liar, Options{Eps: 1e-3}, rejected(verify.Refuted)},
 		{undefined, Options{Eps: 1e-3}, is(ErrSelfCheck)},
-		{book.Sawtooth{Folds: 3}, Options{Eps: 1e-3, RequireProof: true}, rejected(verify.Tested)},
+		{opaque, Options{Eps: 1e-3, RequireProof: true}, rejected(verify.Tested)},
 		{book.Square{}, Options{}, refused},
 		{book.Square{}, Options{Eps: math.NaN()}, refused},
 		{book.Square{}, Options{Eps: 1e-3, Type: 16}, refused},

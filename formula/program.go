@@ -16,6 +16,7 @@ import (
 // inputs, and equal sub-formulas share a slot.
 type Program struct {
 	variables []string
+	formulas  []*Expr
 	used      []int // the inputs that occur, in order
 	outputs   []slot
 	tape      []step
@@ -44,7 +45,7 @@ func Compile(variables []string, outputs ...*Expr) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{variables: slices.Clone(variables)}
+	p := &Program{variables: slices.Clone(variables), formulas: slices.Clone(outputs)}
 	c := compiler{p: p, inputs: inputs, rationals: map[string]slot{}, shared: map[signature]slot{}}
 	for _, name := range variables {
 		c.newSlot(Var(name), interval.Interval{})
@@ -70,6 +71,11 @@ func (p *Program) Inputs() int { return len(p.variables) }
 
 // Outputs returns the number of formulas.
 func (p *Program) Outputs() int { return len(p.outputs) }
+
+// Formulas returns what p was compiled from, in new slices.
+func (p *Program) Formulas() (variables []string, outputs []*Expr) {
+	return slices.Clone(p.variables), slices.Clone(p.formulas)
+}
 
 // Constant encloses the value of a formula that has no variables.
 func Constant(e *Expr) (interval.Interval, error) {

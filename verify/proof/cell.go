@@ -39,6 +39,7 @@ type examiner struct {
 	problem  *Problem
 	expander *expander
 	grain    float64   // about the slack that no cell is free of
+	given    float64   // the slack of the first graph, on top of that
 	best     witness   // raised by each cell
 	pull     []float64 // by node id, for choosing cuts
 }
@@ -75,7 +76,7 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 		c.cut = e.choose(c, worst, target)
 	}
 	// Smaller cells inherit the slack with the graph. From an earlier one they may lose less.
-	if slices.Max(reduced.slack) > max(e.problem.Bound/0x1p12, e.grain) {
+	if slices.Max(reduced.slack) > e.given+max(e.problem.Bound/0x1p12, e.grain) {
 		c.graph = parent.graph
 	}
 	c.cost = cells(e.work)

@@ -12,7 +12,8 @@
 // (circuit.go). The box is cut into cells (search.go). On each cell the graph loses the
 // kinks that the cell does not cross (reduce.go), and what is left is enclosed by a
 // polynomial and a remainder (enclose.go), as is the target (target.go). A squaring chain
-// is enclosed by its parabola, so it need not be cut into its pieces. Rounding has cells of
+// is enclosed by its parabola, so it need not be cut into its pieces. Piecewise linear terms
+// of the target join the graph, where their kinks cancel (absorb.go). Rounding has cells of
 // its own (cover.go), on which each row's error meets the output's derivative (survey.go).
 //
 // All of that runs in float64, and every rounding in it is accounted for (ledger.go).

@@ -24,10 +24,12 @@ func (g *graph) outputs() []node { return g.nodes[len(g.nodes)-len(g.slack):] }
 type node struct {
 	id    int
 	bias  float64
-	edges []edge // one for each source
+	edges []edge // one for each source, in a reduced graph
 	// spacing is that of the knots of a squaring chain that reads the node, as a larger cell
 	// has shown it, or 0. It guides heuristics only.
 	spacing float64
+	// guest marks a node that comes from the target, and may have a twin in the network.
+	guest bool
 }
 
 // edge is the function slope*(z - anchor) + kinks of the node z that it comes from.

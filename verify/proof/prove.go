@@ -55,16 +55,18 @@ type Result struct {
 	Rounding float64
 	// Cells is the part of the budget that was spent.
 	Cells int64
-	// Open is about the share of the box that was still undecided when the budget ran out.
+	// Open is about the share of the box that was still undecided when the work ended.
 	Open float64
+	// GaveUp says that the work ended early, as at its pace the budget would not have sufficed.
+	GaveUp bool
 }
 
 // Total bounds the distance from any runtime to the target.
 func (r Result) Total() float64 { return interval.AddUp(r.Error.Hi, r.Rounding) }
 
 // Prove works until the bound is decided and the enclosure of the error is tight to 1%, or
-// the budget is spent. It stops as soon as a witness is sure to break the bound in every
-// runtime. It uses all cores, and its result does not depend on how many there are.
+// the budget is spent or is seen to be too small. It stops as soon as a witness is sure to break
+// the bound in every runtime. It uses all cores, and its result does not depend on how many there are.
 func Prove(ctx context.Context, p Problem) (Result, error) {
 	if err := p.check(); err != nil {
 		return Result{}, err
@@ -81,6 +83,7 @@ func Prove(ctx context.Context, p Problem) (Result, error) {
 	if err := rounding.refine(ctx, min(p.Bound/256, cmp.Or(p.Rounding, p.Bound)), min(64*rounding.spent, p.Budget/16)); err != nil {
 		return Result{}, err
 	}
+	c, p.Target = c.absorb(p.Target, p.Box)
 	return p.decide(ctx, newSearch(ctx, &p, c, b, limit, rounding.bound()), rounding)
 }
 
@@ -93,7 +96,7 @@ func (p *Problem) decide(ctx context.Context, s *search, rounding *cover) (Resul
 	}
 	goal, enough := interval.SubDown(p.Bound, rounding.bound()), interval.AddUp(p.Bound, rounding.bound())
 	tight := func(witnessed float64) float64 {
-		return float64(tightness*witnessed) + min(rounding.bound(), p.Bound)/0x1p20
+		return float64(tightness*witnessed) + min(rounding.bound(), p.Bound)/0x1p20 + float64(4*s.given)
 	}
 	first, err := s.run(ctx, func(witnessed float64) float64 {
 		// If there is no hope of the goal, or little left to gain after it, one pass does.
@@ -118,7 +121,7 @@ func (p *Problem) decide(ctx context.Context, s *search, rounding *cover) (Resul
 	}
 	return Result{
 		Error: interval.Interval{Lo: s.best.error, Hi: proved}, Witness: s.best.at,
-		Rounding: rounding.bound(), Cells: p.Budget - left(), Open: first.share(p.Box, goal),
+		Rounding: rounding.bound(), Cells: p.Budget - left(), Open: first.share(p.Box, goal), GaveUp: first.slow,
 	}, err
 }
 

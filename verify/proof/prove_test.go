@@ -80,6 +80,31 @@ func TestMutationsAgainstRationalArithmetic(t *testing.T) {
 	}
 }
 
+func TestChainsOutOfRangeAgainstRationalArithmetic(t *testing.T) {
+	random := rand.New(rand.NewPCG(19, 20))
+	for _, r := range slices.Repeat(rationalBuilds(t)[:6], 5) {
+		p := problemOf(r)
+		p.Box, p.Bound, p.Budget = slices.Clone(p.Box), 1e3, 1<<random.IntN(11)
+		p.Box[0] = p.Box[0].Widen(math.Ldexp(1, 1-random.IntN(12)))
+		checkEnclosure(t, p, r, random)
+	}
+}
+
+func TestSpikesBetweenFloatsAreBounded(t *testing.T) {
+	// The hat of height 1 on [at, at+ulp] is 0 at every float. A cut falls on at = 0.5.
+	for _, at := range []float64{0.5, math.Nextafter(0.5, 0), 0.3141} {
+		ulp := math.Nextafter(at, 1) - at
+		n := chain(t,
+			network.Dense(1, []float64{1}, []float64{-at}),
+			network.Dense(1, []float64{1, 1, 1}, []float64{0, -ulp / 2, -ulp}),
+			network.Dense(3, []float64{2 / ulp, -4 / ulp, 2 / ulp}, []float64{0}))
+		r := must(Prove(t.Context(), Problem{Network: n, Target: program(1, "0"), Box: formula.Box{unitInterval}, Bound: 0.5, Budget: 5000}))
+		if r.Error.Hi < 1 || r.Error.Lo > 0 {
+			t.Errorf("at %v: got %+v", at, r)
+		}
+	}
+}
+
 func TestBuildsAreProvedTightly(t *testing.T) {
 	quintic := book.Polynomial{}
 	for _, a := range []float64{1, -2, 3, -4, 5, -6} {
@@ -151,6 +176,14 @@ func TestBudgetIsKeptOnAnyNumberOfCores(t *testing.T) {
 	}
 }
 
+func TestHopelessSearchIsGivenUp(t *testing.T) {
+	p := problemOf(must(compiled("hypot(x,y)", "x=-1:1,y=-1:1").Build(t.Context(), network.Float64, 1e-6)))
+	p.Budget = 160_000
+	if r := must(Prove(t.Context(), p)); !r.GaveUp || r.Cells > p.Budget*3/4 || r.Total() <= p.Bound {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestExtremesProveNothing(t *testing.T) {
 	steep := network.Dense(1, []float64{1e200}, []float64{1})
 	for name, n := range map[string]*network.Network{
@@ -197,6 +230,8 @@ func TestExhaustFindsTheExactWorstError(t *testing.T) {
 	}{
 		{"x^2", interval.Interval{Lo: 0.4999, Hi: 0.5008}},
 		{"x^2+abs(x-0.7001)", interval.Interval{Lo: 0.7, Hi: 0.7002}},
+		{"1/4", interval.Interval{Lo: 0.4999, Hi: 0.5001}},
+		{"step(x-0.50005)", interval.Interval{Lo: 0.5, Hi: 0.5001}},
 		{"x+1", interval.Symmetric(3e-42)},
 	} {
 		r := must(book.Square{}.Build(t.Context(), network.Float32, 1e-5))

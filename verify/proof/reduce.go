@@ -91,8 +91,12 @@ func (r *reducer) step(n node, noise float64) bool {
 		r.substitute()
 	}
 	z.form = r.node(n.id)
-	z.form.spacing = n.spacing
-	if r.disturb(z, n.edges, interval.AddUp(noise, r.loss)); math.IsInf(z.drift, 0) || r.stopped() != nil {
+	z.form.spacing, z.form.guest = n.spacing, n.guest
+	own := interval.AddUp(noise, r.loss)
+	if n.guest {
+		own = interval.AddUp(own, r.identify(&z.form))
+	}
+	if r.disturb(z, n.edges, own); math.IsInf(z.drift, 0) || r.stopped() != nil {
 		return false
 	}
 	r.measure(z)

@@ -16,6 +16,9 @@ const (
 	mostQuota = 1 << 12 // cells for one task
 )
 
+// leastTrial is the number of cells before which the pace of a search says little.
+const leastTrial = 1 << 15
+
 // search is a branch and bound on the error in exact arithmetic.
 //
 // Each round hands the worst open cells to the workers. A worker goes depth first, worse
@@ -26,12 +29,14 @@ type search struct {
 	root  cell
 	best  witness
 	spent int64
+	given float64 // the slack of the first graph, which no cut removes
 	stage *progress.Stage
 }
 
 // outcome is how a search, or one task of it, ended.
 type outcome struct {
 	closed float64 // the greatest bound of a cell that needs no more work, or can have none
+	slow   bool    // it was given up before its budget was spent
 	open   []cell
 	best   witness
 	spent  int64
@@ -49,9 +54,13 @@ func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int6
 	// The prover's own rounding is like that of a runtime in float64.
 	grain := min(0x1p-49*rounding/p.Network.Type().Roundoff(), p.Bound/512)
 	expander := newExpander(p.Target, b)
-	s := &search{stage: progress.Start(ctx, "proving the bound", 0), crew: newCrew(func() *examiner {
-		return &examiner{reducer: newReducer(ctx, c, b, limit), problem: p, expander: expander, grain: grain, pull: make([]float64, len(c.reads))}
-	})}
+	s := &search{given: slices.Max(c.graph.slack), stage: progress.Start(ctx, "proving the bound", 0)}
+	s.crew = newCrew(func() *examiner {
+		return &examiner{
+			reducer: newReducer(ctx, c, b, limit), problem: p, expander: expander,
+			grain: grain, given: s.given, pull: make([]float64, len(c.reads)),
+		}
+	})
 	first := s.crew[0]
 	s.root = first.examine(cell{graph: &c.graph, bound: math.Inf(1)}, p.Box)
 	s.spent = s.root.cost
@@ -65,7 +74,9 @@ func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int6
 }
 
 // run refines the box until no bound exceeds the threshold, a function of the largest error
-// witnessed. It stops early when that error exceeds enough, or the budget is spent.
+// witnessed. It stops early when that error exceeds enough, or the budget is spent, or
+// it is too slow: after a share t >= 1/8 of the budget, less than t^2 of the box is decided. The
+// worst cells come first, so a search that will finish may well lag behind t.
 func (s *search) run(ctx context.Context, threshold func(witnessed float64) float64, enough float64, budget int64) (outcome, error) {
 	all := outcome{open: []cell{s.root}}
 	for len(all.open) > 0 && s.best.error <= enough {
@@ -81,6 +92,10 @@ func (s *search) run(ctx context.Context, threshold func(witnessed float64) floa
 			}
 		}
 		if count == 0 {
+			break
+		}
+		t := float64(all.spent) / float64(budget)
+		if all.slow = all.spent >= leastTrial && t >= 0.125 && 1-all.share(s.root.box, threshold(s.best.error)) < t*t; all.slow {
 			break
 		}
 		tasks, results := all.open[len(all.open)-count:], make([]outcome, count)
