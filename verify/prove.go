@@ -96,21 +96,29 @@ func (r *Report) conclude(limit float64) {
 	switch {
 	case p == nil:
 		r.Reason += "the prover was not run"
+	case r.ObservedError > p.Total():
+		r.Reason += "but a runtime is further from the target than IEEE arithmetic allows, at " + r.Describe(r.WorstInput)
+		return
 	case p.Total() <= limit:
 		r.Verdict, r.Reason = Proved, "from the weights, for every input in the box and every runtime"
 		if r.Bound == nil || *r.Bound < p.Total() {
 			r.Bound = new(p.Total())
 		}
 		r.ApproximationBound, r.RoundingBound, r.BoundSource = new(p.Error.Hi), new(p.Rounding), FromWeights
+	case p.GaveUp && interval.AddUp(p.Error.Lo, p.Rounding) < limit:
+		r.Reason += fmt.Sprintf("the budget would run out: after %d cells, %.3g%% of the box is undecided", p.Cells, 100*p.Open)
 	case p.Open > 0 && interval.AddUp(p.Error.Lo, p.Rounding) < limit:
 		r.Reason += fmt.Sprintf("the budget ran out after %d cells, with %.3g%% of the box undecided", p.Cells, 100*p.Open)
 	case math.IsInf(p.Total(), 0):
-		r.Reason += "the prover cannot rule out an overflow"
+		r.Reason += "the prover cannot bound numbers so large or so small"
 	case p.Error.Lo > limit:
 		r.Reason += "but in exact arithmetic the error is too large at " + r.Describe(p.Witness)
 	case interval.AddUp(p.Error.Lo, p.Rounding) >= limit:
 		r.Reason += "the error and the prover's bound on rounding add up to too much"
 	default:
 		r.Reason += "the margin is too thin for the prover, which computes in float64"
+	}
+	if r.Verdict == Tested && p != nil && p.Total() <= r.Eps {
+		r.Reason += "; eps is proved, but not the tighter bound"
 	}
 }

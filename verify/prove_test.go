@@ -57,6 +57,24 @@ func TestProverRefutesWhatSamplingMisses(t *testing.T) {
 	}
 }
 
+func TestRuntimeBeyondTheProvedBoundIsNamed(t *testing.T) {
+	options := optionsOf("x^2", "0:1", 0.5)
+	options.Runtimes = []Runtime{shifted("coarse", 0.25)}
+	r := must(Bytes(t.Context(), fileOf(network.Float32, nil, squareLayers()...), options))
+	if r.Verdict != Tested || r.Bound != nil || !strings.Contains(r.Reason, "IEEE") {
+		t.Errorf("got %s: %s", r.Verdict, r.Reason)
+	}
+}
+
+func TestProvedEpsIsMentioned(t *testing.T) {
+	c := squareClaim(network.Float32)
+	c.Eps = 10
+	r := must(Bytes(t.Context(), fileOf(network.Float32, c, squareLayers()...), Options{Budget: 1}))
+	if r.Verdict != Tested || r.BoundSource != FromFile || !strings.Contains(r.Reason, "eps is proved") {
+		t.Errorf("got %s: %s", r.Verdict, r.Reason)
+	}
+}
+
 func TestTestedSaysWhy(t *testing.T) {
 	file := fileOf(network.Float32, nil, squareLayers()...)
 	for want, options := range map[string]Options{
