@@ -1,5 +1,3 @@
-// Package models holds the shipped networks. README.md lists them, and manifest.sh has the
-// command that writes each.
 package models
 
 import "embed"

@@ -1,4 +1,3 @@
-// Package graphtest compares the ways in which a graph gives its outputs.
 package graphtest
 
 import (

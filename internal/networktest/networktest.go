@@ -1,4 +1,3 @@
-// Package networktest gives tests random networks and their exact values.
 package networktest
 
 import (

@@ -1,6 +1,3 @@
-// Package plot draws models and studies as PNG or SVG pictures.
-//
-// A picture shows samples. It illustrates a bound and is no evidence for it.
 package plot
 
 import (
@@ -9,6 +6,7 @@ import (
 	"image/color"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -91,10 +89,11 @@ func newPanel(title, x, y string) *plot.Plot {
 	return p
 }
 
-// shorten makes text from a file fit on one line of a picture.
+// shorten makes text from a file fit on one line of a picture. XML has no way to write
+// a control character.
 func shorten(text string) string {
 	const most = 80
-	runes := []rune(strings.Join(strings.Fields(text), " "))
+	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " "))
 	if len(runes) > most {
 		return string(runes[:most-1]) + "…"
 	}

@@ -1,0 +1,32 @@
+package block_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// A construction only says how to wire its blocks. The bound follows from the calculus.
+func ExampleProblem_Solve() {
+	ctx := context.Background()
+	domain, err := formula.ParseDomain("x=-1:1,y=-1:1")
+	if err != nil {
+		log.Fatal(err)
+	}
+	problem, err := block.NewProblem(ctx, block.Options{Type: network.Float32}, 1e-3, domain, formula.Continuous, formula.MustParse("abs(x*y-0.25)"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := problem.Solve(ctx, func(c *block.Circuit, in []block.Signal, tolerance float64) ([]block.Signal, error) {
+		return []block.Signal{c.Abs(c.Multiply(in[0], in[1], tolerance).Shift(-0.25))}, nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Claim.Target, result.Claim.Bound <= 1e-3, result.Network.Measures().Width)
+	// Output: [abs(x*y-0.25)] true 5
+}

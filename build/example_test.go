@@ -1,0 +1,31 @@
+package build_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/relu2onnx/relu2onnx/build"
+	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Building and exporting link no runtime. The root package adds the independent check.
+func ExampleFormula() {
+	domain, err := formula.ParseDomain("x=-4:4")
+	if err != nil {
+		log.Fatal(err)
+	}
+	tanh := build.Formula{Targets: []*formula.Expr{formula.MustParse("tanh(x)")}, Domain: domain, MaxDepth: 2}
+	result, err := tanh.Build(context.Background(), network.Float32, 1e-3)
+	if err != nil {
+		log.Fatal(err)
+	}
+	file, err := export.Marshal(result.Network, result.Claim)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Network.Depth(), result.Claim.Bound <= 1e-3, len(file) < 2000)
+	// Output: 2 true true
+}

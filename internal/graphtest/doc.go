@@ -1,0 +1,2 @@
+// Package graphtest compares the ways in which a graph gives its outputs.
+package graphtest

@@ -1,0 +1,2 @@
+// Package networktest gives tests random networks and their exact values.
+package networktest
