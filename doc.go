@@ -2,7 +2,12 @@
 // floating-point rounding included, and writes them as ONNX files that can be checked
 // again from the file alone.
 //
-// This package is the short way in. [Build] takes a builder, such as those of package
+// This package is the short way in. [Compile] takes formulas, [Fit] a lookup table and
+// [Convert] a trained model:
+//
+//	model, err := relu2onnx.Compile(ctx, relu2onnx.Options{Eps: 1e-6}, "x=-1:1,y=-1:1", "sin(x*y)")
+//
+// Each of them calls [Build], which takes any builder, such as those of package
 // [github.com/relu2onnx/relu2onnx/build/book], and a tolerance. It chooses the
 // floating-point type, exports the network with its claim, imports it again, compares the
 // weights bit for bit, and runs them in gorgonia against the claim. [Write] does the same

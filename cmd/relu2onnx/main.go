@@ -59,9 +59,9 @@ so anyone can check it again from the file alone.
 Exit status: 0 success; 1 refuted, or runtimes disagree; 2 bad input or an
 impossible request; 3 only tested under --require-proof; 4 a runtime or the
 self-check failed; 130 interrupted.`,
-		Example: `  relu2onnx book cosine --frequency 10 --eps 1e-6 -o cos.onnx
-  relu2onnx verify cos.onnx
-  relu2onnx inspect cos.onnx`,
+		Example: `  relu2onnx build 'sin(x)' --domain x=-pi:pi --eps 1e-5 -o sin.onnx
+  relu2onnx verify sin.onnx
+  relu2onnx book cosine --frequency 10 --eps 1e-6 -o cos.onnx`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
