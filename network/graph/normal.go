@@ -57,6 +57,16 @@ func (n *Normal) PiecewiseLinear() bool {
 	})
 }
 
+// Limits on multiplying out, which can square the size of a model that has a narrow layer with no
+// activation. Both are on top of four times the graph's own weights.
+const (
+	maxNormalWeights = 1 << 25
+	maxNormalWork    = 1 << 32 // in products
+)
+
+var errMultipliedOut = fmt.Errorf("the model's affine maps multiply out to over %d more weights, or take over %d products: convert a part of it, with --cut",
+	maxNormalWeights, int64(maxNormalWork))
+
 // Normal multiplies out the affine maps that follow one another and leaves out
 // the values that no output needs. The result takes 24 bytes a weight.
 func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
@@ -64,7 +74,12 @@ func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
 	for v := range g.inputs {
 		forms[v] = identity.of(v)
 	}
+	weightsLeft, workLeft := int64(maxNormalWeights), int64(maxNormalWork)
 	for _, n := range g.nodes {
+		weights, products := n.expansion(forms, g.live)
+		if weightsLeft, workLeft = weightsLeft-weights, workLeft-products; weightsLeft < 0 || workLeft < 0 {
+			return nil, errMultipliedOut
+		}
 		for i := range n.size() {
 			if err := ctx.Err(); err != nil {
 				return nil, err
@@ -89,6 +104,31 @@ func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
 		outputs[i] = forms[v]
 	}
 	return r.stages(g.inputs, outputs), nil
+}
+
+// expansion bounds the weights and the products that the rows of n take, given the forms that
+// they read, beyond four times their own weights.
+func (n *node) expansion(forms []Form, live []bool) (weights, products int64) {
+	if n.functions != nil {
+		return 0, 0
+	}
+	read := map[int]bool{}
+	for _, v := range n.reads {
+		for _, t := range forms[v].Terms {
+			read[t.Value] = true
+		}
+	}
+	for i := range n.layer.Outputs() {
+		if !live[n.first+i] {
+			continue
+		}
+		var own, terms int64
+		for input := range n.layer.Terms(i) {
+			own, terms = own+4, terms+int64(len(forms[n.reads[input]].Terms))
+		}
+		weights, products = weights+min(terms, int64(len(read)))-own, products+terms-own
+	}
+	return weights, products
 }
 
 // A rewriter collects neurons, numbered in the order of their making.
