@@ -61,6 +61,10 @@ func (s *Statement) findSource(ctx context.Context, o Options, n *network.Networ
 	if stated && digest != source.SHA256 {
 		return nil, fmt.Errorf("the claim is about %v, but this one has %.12s: pass the %s from which the file was made", source, digest, source.Kind)
 	}
+	// A table's digest leaves out its rule.
+	if lookup, ok := original.(*table.Lookup); ok && stated && string(lookup.Rule) != source.Interpolation {
+		return nil, fmt.Errorf("the claim is about %s interpolation, but this table has %s: load it with the claim's rule", source.Interpolation, lookup.Rule)
+	}
 	source.SHA256, s.Source = digest, &source
 	return original, checkShape(original, n)
 }
