@@ -2,6 +2,7 @@ package convert
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -58,6 +59,9 @@ func layOut(ctx context.Context, g *graph.Graph, t network.Type) (*network.Netwo
 	for _, f := range normal.Outputs {
 		c.pending = append(c.pending, pending{Form: f})
 	}
+	if slices.ContainsFunc(c.pending, pending.overflows) {
+		return nil, errors.New("the model's weights overflow when its affine maps are multiplied out: rescale it")
+	}
 	stage := progress.Start(ctx, "laying out the chain", len(normal.Stages))
 	for _, neurons := range normal.Stages {
 		if err := ctx.Err(); err != nil {
@@ -107,6 +111,11 @@ func (p pending) split(values int) (ready pending, rest []graph.Term) {
 		n++
 	}
 	return pending{graph.Form{Terms: p.Terms[:n]}, p.summed}, p.Terms[n:]
+}
+
+// overflows reports whether a number has no bound. The middle of its interval would be far from it.
+func (p pending) overflows() bool {
+	return !p.Bias.IsFinite() || slices.ContainsFunc(p.Terms, func(t graph.Term) bool { return !t.Weight.IsFinite() })
 }
 
 func (p pending) isEmpty() bool { return len(p.Terms)+len(p.summed) == 0 }

@@ -89,3 +89,11 @@ func BenchmarkExact(b *testing.B) {
 		chainOf(b, g)
 	}
 }
+
+func TestOverflowingWeightsAreRefused(t *testing.T) {
+	w := newTwin(1)
+	g, _ := w.finish(t, w.sum([]int{w.sum([]int{0}, []float64{1e200}, 0)}, []float64{1e200}, 0))
+	if n, err := layOut(t.Context(), g, network.Float64); err == nil {
+		t.Errorf("the weight 1e400 was stored as %g", n.Measures().MaxWeight)
+	}
+}
