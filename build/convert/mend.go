@@ -24,7 +24,8 @@ type mended struct {
 //	L(min(x, t)) + R(max(x, t)) - R(t)
 //
 // which is right below t, and off by L(t) - R(t) above it. Any other activation, or one that jumps
-// by more than the given amount, stays as it is.
+// by more than the given amount, stays as it is. One with pieces is continuous, so its stand-in is
+// the same function, but in a form whose slope can be enclosed.
 func mend(a *graph.Activation, negligible float64) mended {
 	var s switcher
 	left, middle, right := s.branch(a.Formula, -1), s.branch(a.Formula, 0), s.branch(a.Formula, 1)
@@ -49,7 +50,7 @@ func mend(a *graph.Activation, negligible float64) mended {
 	if err != nil || gap > negligible || math.IsInf(gap, 0) {
 		return mended{a, 0}
 	}
-	return mended{&graph.Activation{Formula: joined, Program: program}, gap}
+	return mended{&graph.Activation{Formula: joined, Program: program, Pieces: a.Pieces}, gap}
 }
 
 // switcher finds where the steps of a formula switch.
