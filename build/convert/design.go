@@ -33,6 +33,7 @@ func (c *converter) design(ctx context.Context, b *budget, total float64, goal s
 	stage := progress.Start(ctx, "designing the activations", len(c.smooth))
 	b.share(total, 0, firstRounds)
 	var plans []*unary.Plan
+	weights := 0
 	for batch := range slices.Chunk(c.smooth, batchSize) {
 		first := len(plans)
 		b.share(total, first, laterRounds)
@@ -48,7 +49,12 @@ func (c *converter) design(ctx context.Context, b *budget, total float64, goal s
 			return nil, err
 		}
 		for k, o := range orders {
-			plans, b.tolerances[first+k] = append(plans, c.plans[o]), c.plans[o].Error
+			plan := c.plans[o]
+			plans, weights = append(plans, plan), weights+plan.Size.Nonzeros
+			b.tolerances[first+k] = max(plan.Error, o.tolerance/1024) // the budget divides by it
+		}
+		if weights > c.problem.MaxWeights {
+			return nil, errTooLarge
 		}
 		stage.Add(len(batch))
 	}

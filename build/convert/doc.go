@@ -21,6 +21,9 @@
 // and from them follow the slopes s_i and the gains g_i. The circuit's error is then
 // at most the largest, over the cells, of sum |g_i| e_i.
 //
+// In a deep model each neuron's error is a coordinate of the enclosures, beside the inputs, so
+// that it can cancel on its way through later stages as it does in the model.
+//
 // That bound and the ranges are what this package vouches for to package block, which
 // adds the rounding. They rest on form.go, line.go, probe.go, mend.go, ramps.go and wire.go.
 // The choice of the cells, the tolerances and the layout affects size alone.

@@ -12,7 +12,7 @@ import (
 //	within slack of centre + sum axes[k] t[k],   and within rad of mid.
 //
 // The first is tight on small cells, and the second on large ones. A form with a part that is
-// not finite says nothing by that part.
+// not finite says nothing by that part. Axes that are left out at the end are 0.
 type form struct {
 	centre, slack float64
 	axes          []float64
@@ -23,10 +23,10 @@ type form struct {
 	size float64
 }
 
-func newForms(count, axes int) []form {
-	forms, store := make([]form, count), make([]float64, count*axes)
+func newForms(count int, axes func(i int) int) []form {
+	forms := make([]form, count)
 	for i := range forms {
-		forms[i].axes = store[i*axes:][:axes]
+		forms[i].axes = make([]float64, axes(i))
 	}
 	return forms
 }
@@ -42,12 +42,13 @@ func (f *form) start(c factor) {
 	*f = form{c.value, c.doubt, f.axes, c.value, c.doubt, math.Abs(c.value)}
 }
 
-// add adds w times g to a sum, rounding to nearest.
+// add adds w times g, which has no more axes, to a sum, rounding to nearest.
 func (f *form) add(w factor, g *form) {
 	size, doubt := math.Abs(w.value), float64(w.doubt*g.size)
 	f.centre += float64(w.value * g.centre)
-	for k, a := range g.axes[:len(f.axes)] {
-		f.axes[k] += float64(w.value * a)
+	axes := f.axes[:len(g.axes)]
+	for k, a := range g.axes {
+		axes[k] += float64(w.value * a)
 	}
 	f.mid += float64(w.value * g.mid)
 	f.slack += float64(size*g.slack) + doubt
@@ -97,6 +98,10 @@ func (f *form) within(x interval.Interval) {
 	}
 	f.measure()
 }
+
+// name turns the slack into a new coordinate, k, which says where in the slack the quantity lies.
+// Forms that are made from this one can then cancel it.
+func (f *form) name(k int) { f.axes[k], f.slack = f.slack, 0 }
 
 // through sets f to the line at z, give or take a further miss.
 func (f *form) through(l *line, z *form, miss float64) {

@@ -40,12 +40,15 @@ type lineCache struct {
 	tiles map[span]*tile
 }
 
+// farthestArgument is the size past which nothing is known of an activation.
+const farthestArgument = 0x1p500
+
 var unknown = line{intercept: factor{doubt: math.Inf(1)}, values: interval.Entire()}
 
 // enclose returns the lines of an activation on z, from tiles no finer than 2^finest.
 func (c *lineCache) enclose(program *formula.Program, z interval.Interval, finest int) *lines {
 	const capacity = 1 << 17
-	if z.Mag() > 0x1p500 {
+	if z.Mag() > farthestArgument {
 		return &lines{unknown, unknown}
 	}
 	if c.lines == nil || len(c.lines)+len(c.tiles) > capacity {

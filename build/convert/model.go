@@ -27,12 +27,14 @@ type Model struct {
 var (
 	errNoModel  = errors.New("the model is missing: load one with package importer")
 	errOverflow = errors.New("the model's values cannot be bounded on the box: narrow it")
+	errTooLarge = fmt.Errorf("the network would need over %d weights, or an activation too many knots: raise eps, narrow the box, or convert a part with --cut", MaxChainWeights)
 )
 
 // Original returns the function that the claim is about.
 func (m Model) Original() claim.Original { return m.Graph }
 
-// Build implements [block.Builder].
+// Build implements [block.Builder]. Unless the model is piecewise linear, the Best of a
+// [block.UnreachableError] is an estimate with a margin, and the message says so.
 func (m Model) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
 	progress.Start(ctx, "analysing the model", 0)
 	problem, err := m.problem(ctx, t, eps)
@@ -64,5 +66,5 @@ func (m Model) problem(ctx context.Context, t network.Type, eps float64) (*block
 	if err != nil {
 		return nil, err
 	}
-	return block.NewProblem(ctx, block.Options{Type: t}, eps, d, formula.Defined, formula.Float(0))
+	return block.NewProblem(ctx, block.Options{Type: t, MaxWeights: MaxChainWeights}, eps, d, formula.Defined, formula.Float(0))
 }

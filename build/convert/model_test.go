@@ -75,8 +75,8 @@ func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
 		stage = append(stage, w.apply(t, "sin(x)", w.sum([]int{0}, []float64{1 + float64(i)/8}, float64(i))))
 	}
 	g, targets := w.finish(t, w.apply(t, "tanh(x)", w.sum(stage, slices.Repeat([]float64{0.25}, len(stage)), 0)))
-	problem := must(Model{Graph: g, Domain: domain(t, "-1:1")}.problem(t.Context(), network.Float64, 1e-5))(t)
-	c := newConverter(must(newSource(t.Context(), g, 0))(t), problem)
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-1:1")}, 1e-5)
+	problem := c.problem
 	must(c.run(t.Context()))(t)
 	tolerances := slices.Repeat([]float64{slices.Min(c.caps) / 2}, len(c.smooth))
 	plans := must(c.design(t.Context(), newBudget(c.source, c.survey, tolerances), problem.Limit()/2, smallest))(t)
@@ -96,6 +96,9 @@ func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
 			if !ok || !(eps < unreachable.Best && unreachable.Best < 2e-3) {
 				t.Fatalf("%s within %g: got %v", activation, eps, err)
 			}
+			if strings.Contains(err.Error(), "best bound") != (activation == "relu(x)") {
+				t.Errorf("%s within %g: only a proved bound may be called the best, but got %v", activation, eps, err)
+			}
 			must(m.Build(t.Context(), network.Float32, 1.05*unreachable.Best))(t)
 		}
 	}
@@ -114,6 +117,7 @@ func TestRefusals(t *testing.T) {
 		{Model{Graph: dense(t, "1/x", 1, 2, 1), Domain: domain(t, "-9:9")}, "1/x has no bounded value"},
 		{Model{Graph: dense(t, "step(x)", 1, 2, 1), Domain: domain(t, "-9:9")}, "the activation step(x)"},
 		{Model{Graph: dense(t, "exp(x)", 1, 2, 2, 1), Domain: domain(t, "-1e300:1e300")}, "narrow"},
+		{Model{Graph: dense(t, "relu(x)", 1, 2, 1), Domain: domain(t, "-1e200:1e200")}, "values cannot be bounded"},
 	} {
 		if _, err := c.model.Build(t.Context(), network.Float64, 1e-3); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
@@ -137,4 +141,60 @@ func TestTheNumberOfCoresChangesNothing(t *testing.T) {
 	if five := must(m.Build(t.Context(), network.Float64, 1e-2))(t); !one.Network.Equal(five.Network) || one.Claim.Bound != five.Claim.Bound {
 		t.Error("the results differ")
 	}
+}
+
+// A block without any error must not spoil the shares of a second attempt.
+func TestAnExactBlockLeavesTheBudgetUsable(t *testing.T) {
+	w := newTwin(1)
+	g, _ := w.finish(t, w.sum([]int{w.apply(t, "relu(x)^2", 0), w.apply(t, "tanh(x)", 0)}, []float64{1, 1}, 0))
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-2:-1")}, 1e-3)
+	must(c.run(t.Context()))(t)
+	b := newBudget(c.source, c.survey, []float64{1e-4, 1e-4})
+	for range 2 {
+		if plans := must(c.design(t.Context(), b, 1e-4, smallest))(t); plans[0].Error != 0 {
+			t.Fatalf("the constant block errs by %g", plans[0].Error)
+		}
+	}
+}
+
+func converterOf(t *testing.T, m Model, eps float64) *converter {
+	return newConverter(must(newSource(t.Context(), m.Graph, 0))(t), must(m.problem(t.Context(), network.Float64, eps))(t))
+}
+
+func TestOversizedNetworksAreRefused(t *testing.T) {
+	for _, activation := range []string{"relu(x)", "tanh(x)"} {
+		c := converterOf(t, Model{Graph: dense(t, activation, 2, 8, 8, 1), Domain: domain(t, "-2:2")}, 1e-2)
+		c.problem.MaxWeights = 20
+		if _, err := c.run(t.Context()); !errors.Is(err, errTooLarge) {
+			t.Errorf("%s: got %v", activation, err)
+		}
+	}
+}
+
+// This takes plain tables, and needs errors to cancel between the stages.
+func TestADeepModelStaysSmall(t *testing.T) {
+	g := dense(t, "tanh(x)", slices.Concat([]int{1}, slices.Repeat([]int{12}, 14), []int{1})...)
+	result := must(Model{Graph: g, Domain: domain(t, "-1:1")}.Build(t.Context(), network.Float64, 1e-3))(t)
+	checkOnSamples(t, g, result)
+	if got := result.Network.Measures(); got.Relus > 2000 || got.Depth > 2*14+1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestHopelessDepthIsNamed(t *testing.T) {
+	w, v := newTwin(1), 0
+	for range 16 {
+		v = w.apply(t, "sin(x)", w.sum([]int{v}, []float64{3}, 0))
+	}
+	g := must(w.builder.Graph([]int{v}))(t)
+	if _, err := (Model{Graph: g, Domain: domain(t, "-1:1")}).Build(t.Context(), network.Float64, 1e-5); err == nil || !strings.Contains(err.Error(), "too deep") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAKinkWrittenWithStepsHasASlope(t *testing.T) {
+	w := newTwin(1)
+	g, targets := w.finish(t, w.apply(t, "step(x)*x+(1-step(x))*x/10", w.apply(t, "tanh(x)", 0)))
+	result := must(Model{Graph: g, Domain: domain(t, "-1:2")}.Build(t.Context(), network.Float64, 1e-2))(t)
+	checkClaim(t, result, targets, rand.New(rand.NewPCG(21, 22)))
 }

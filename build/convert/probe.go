@@ -23,6 +23,7 @@ type cell struct {
 type probe struct {
 	*source
 	axes   []int     // the inputs that forms follow; the rest are plain intervals
+	named  int       // the number of neurons if each has coordinates of its own, and otherwise 0
 	finest []int     // by neuron, for the cache
 	caps   []float64 // by neuron
 	cache  lineCache
@@ -32,12 +33,16 @@ type probe struct {
 	gain                 *form
 }
 
-func newProbe(s *source, axes, finest []int, caps []float64) *probe {
-	forms := func(count int) []form { return newForms(count, len(axes)) }
+// newProbe orders the coordinates as they come into use: the inputs, the values of the named
+// neurons, and then their pulls from the last to the first.
+func newProbe(s *source, axes []int, named int, finest []int, caps []float64) *probe {
+	before := func(row int) int { return len(axes) + min(max(row, 0), named) }
+	after := func(row int) int { return len(axes) + named + max(named-row, 0) }
 	return &probe{
-		source: s, axes: axes, finest: finest, caps: caps,
-		values: forms(s.Inputs + len(s.neurons)), sums: forms(len(s.rows)), slopes: forms(len(s.neurons)),
-		pulls: forms(len(s.rows)), gain: &forms(1)[0],
+		source: s, axes: axes, named: named, finest: finest, caps: caps,
+		values: newForms(s.Inputs+len(s.neurons), func(v int) int { return before(v - s.Inputs + 1) }),
+		sums:   newForms(len(s.rows), before), slopes: newForms(len(s.neurons), before),
+		pulls: newForms(len(s.rows), after), gain: &newForms(1, after)[0],
 	}
 }
 
@@ -50,16 +55,16 @@ func (p *probe) analyse(box formula.Box) cell {
 	return c
 }
 
-// forward encloses the sums. At one input a form allows an interval, so it holds whatever lies
-// between z_i and z'_i, and the line of the derivative at that form holds their mean slope s_i.
+// forward encloses the sums, those of the source at some coordinates t and those of the circuit
+// at some t'. The mean slope s_i lies in the line of the derivative at (z_i + z'_i)/2, and that is
+// in the form of the sum at (t + t')/2. So the forms of all slopes hold at one point.
 func (p *probe) forward(box formula.Box) []interval.Interval {
 	for v, side := range box {
 		p.values[v].start(factorOf(side))
 		p.values[v].measure()
 	}
 	for k, v := range p.axes {
-		x := &p.values[v]
-		x.axes[k], x.slack = x.slack, 0
+		p.values[v].name(k)
 	}
 	ranges := make([]interval.Interval, len(p.rows))
 	for i, r := range p.rows {
@@ -67,7 +72,10 @@ func (p *probe) forward(box formula.Box) []interval.Interval {
 		z.sum(r.bias, r.links, p.values)
 		if ranges[i] = z.bounds(); i < len(p.neurons) {
 			l := p.cache.enclose(p.neurons[i].Activation.Program, ranges[i], p.finest[i])
-			p.values[p.Inputs+i].through(&l[0], z, p.caps[i])
+			value := &p.values[p.Inputs+i]
+			if value.through(&l[0], z, p.caps[i]); p.named > 0 {
+				value.name(len(value.axes) - 1)
+			}
 			p.slopes[i].through(&l[1], z, 0)
 		}
 	}
@@ -83,10 +91,14 @@ func (p *probe) backward(output int) []float64 {
 	}
 	gains := make([]float64, len(p.smooth))
 	for i, k := len(p.neurons)-1, len(gains)-1; k >= 0; i-- {
+		pull := &p.pulls[i]
+		p.gain.axes = p.gain.axes[:len(p.pulls[i+1].axes)]
 		if p.gain.sum(factor{}, p.readers[i], p.pulls); i == p.smooth[k] {
 			gains[k], k = p.gain.bounds().Mag(), k-1
 		}
-		p.pulls[i].multiply(p.gain, &p.slopes[i])
+		if pull.multiply(p.gain, &p.slopes[i]); p.named > 0 {
+			pull.name(len(pull.axes) - 1)
+		}
 	}
 	return gains
 }
@@ -104,7 +116,7 @@ func (f *form) sum(constant factor, links []link, forms []form) {
 func (p *probe) widest(box formula.Box) int {
 	moves := make([]float64, len(p.axes))
 	for _, z := range p.sums[:len(p.neurons)] {
-		for k, a := range z.axes {
+		for k, a := range z.axes[:len(p.axes)] {
 			if a = math.Abs(a); a < math.MaxFloat64 && box[p.axes[k]].Width() > 0x1p-40*box[p.axes[k]].Mag() {
 				moves[k] += a
 			}

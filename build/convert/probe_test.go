@@ -37,7 +37,7 @@ func disturbed(t *testing.T, s *source, x, errors []float64) []float64 {
 func TestCellsHoldForAllErrorsWithinTheCaps(t *testing.T) {
 	const noise = 1e-12 // of the reference
 	rng, closest := rand.New(rand.NewPCG(5, 6)), 0.0
-	for range 200 {
+	for range 400 {
 		inputs := 1 + rng.IntN(3)
 		g, _ := randomModel(t, rng, inputs, slices.Concat(smoothActivations, smoothActivations, linearActivations))
 		s, box := must(newSource(t.Context(), g, 1e-6))(t), make(formula.Box, inputs)
@@ -46,7 +46,11 @@ func TestCellsHoldForAllErrorsWithinTheCaps(t *testing.T) {
 		}
 		v, errors := newSurveyor(s, box), make([]float64, len(s.smooth))
 		v.setCaps(slices.Repeat([]float64{math.Ldexp(1, -1-rng.IntN(14))}, len(errors)))
-		c := v.probes[0].analyse(box)
+		p := v.probes[0]
+		if rng.IntN(2) == 0 {
+			p = newProbe(s, p.axes, len(s.neurons), p.finest, p.caps)
+		}
+		c := p.analyse(box)
 		for trial := range 8 * len(errors) {
 			x := make([]float64, inputs)
 			for i, side := range box {

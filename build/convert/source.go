@@ -14,6 +14,8 @@ const (
 	MaxSmooth  = 1 << 12 // neurons whose activation is not piecewise linear
 	// MaxGainWork limits weights times outputs, in a model that has such neurons.
 	MaxGainWork = 1 << 30
+	// MaxChainWeights limits the nonzero weights of the result.
+	MaxChainWeights = 1 << 26
 )
 
 // source is a model in the shape that the analysis reads. Neuron i is the value Inputs+i.
@@ -66,13 +68,15 @@ func newSource(ctx context.Context, g *graph.Graph, negligible float64) (*source
 		return nil, err
 	}
 	standIns := map[*graph.Activation]mended{}
-	for _, i := range s.smooth {
+	for i := range s.neurons {
 		u := &s.neurons[i]
 		if _, known := standIns[u.Activation]; !known {
 			standIns[u.Activation] = mend(u.Activation, negligible)
 		}
 		m := standIns[u.Activation]
-		u.Activation, s.gaps = m.Activation, append(s.gaps, m.gap)
+		if u.Activation = m.Activation; m.Pieces == nil {
+			s.gaps = append(s.gaps, m.gap)
+		}
 	}
 	if len(s.smooth) > 0 {
 		s.readers = make([][]link, len(s.neurons))

@@ -77,11 +77,18 @@ func newSurveyor(s *source, box formula.Box) *surveyor {
 	if work() > surveyWork/4 || len(axes)*(s.Inputs+len(s.rows)) > surveyNumbers/8 {
 		axes = nil
 	}
+	// Slack grows with the sizes of the weights at each stage. In a deep model it therefore pays to
+	// have far fewer cells, on which each neuron's slack is a coordinate that can cancel.
+	const deep, fewestCells = 5, 64
+	named, cost := 0, work()
+	if more := s.passes() * (s.weights + 16*len(s.rows)) / 2; len(s.smooth) > 0 && len(s.Stages) >= deep && more <= (surveyWork/fewestCells-cost)/len(s.neurons) {
+		named, cost = len(s.neurons), cost+more*len(s.neurons)
+	}
 	v := &surveyor{source: s, box: box, caps: make([]float64, len(s.neurons))}
-	v.budget = max(1, min(surveyCells, surveyWork/work(), surveyNumbers/((s.passes()+1)*len(s.rows)+2*s.Inputs)))
+	v.budget = max(1, min(surveyCells, surveyWork/cost, surveyNumbers/((s.passes()+1)*len(s.rows)+2*s.Inputs)))
 	finest := slices.Repeat([]int{math.MinInt}, len(s.neurons))
 	for range min(workers(), v.budget) {
-		v.probes = append(v.probes, newProbe(s, axes, finest, v.caps))
+		v.probes = append(v.probes, newProbe(s, axes, named, finest, v.caps))
 	}
 	// Activations bend on a scale of about 1, and tiles far finer than that gain nothing, though each
 	// stage magnifies what they lose.
@@ -197,7 +204,7 @@ func (v *surveyor) checkBounded(s survey) error {
 func (v *surveyor) blame(s survey) error {
 	for order := range 2 {
 		for i, u := range v.neurons {
-			if z := s.ranges[i]; z.IsFinite() && !v.probes[0].cache.enclose(u.Activation.Program, z, math.MinInt)[order].values.IsFinite() {
+			if z := s.ranges[i]; z.Mag() <= farthestArgument && !v.probes[0].cache.enclose(u.Activation.Program, z, math.MinInt)[order].values.IsFinite() {
 				return fmt.Errorf("the activation %.80v has no bounded %s where its argument may lie, in [%.3g, %.3g]: narrow the box",
 					u.Activation.Formula, [...]string{"value", "slope"}[order], z.Lo, z.Hi)
 			}

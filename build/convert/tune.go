@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -69,7 +70,25 @@ func (c *converter) runLinear(ctx context.Context, samples survey) (proved block
 }
 
 func (c *converter) unreachable(best float64) error {
-	return &block.UnreachableError{Eps: c.problem.Eps, Best: best, Type: c.problem.Type}
+	err := &block.UnreachableError{Eps: c.problem.Eps, Best: best, Type: c.problem.Type}
+	if len(c.smooth) == 0 || math.IsInf(best, 0) {
+		return err
+	}
+	return estimatedError{err}
+}
+
+// estimatedError is a refusal whose Best was not proved, as that would take a whole conversion.
+type estimatedError struct{ *block.UnreachableError }
+
+func (e estimatedError) Unwrap() error { return e.UnreachableError }
+
+func (e estimatedError) Error() string {
+	remedy := "narrow the box"
+	if e.Type == network.Float32 {
+		remedy = "use float64"
+	}
+	return fmt.Sprintf("rounding in %v leaves too little of eps %g for the activations: try %.1e, which is an estimate, or %s",
+		e.Type, e.Eps, 1.05*e.Best, remedy)
 }
 
 // chooseCaps sets the surveyor's caps. They lie above the shares that the samples suggest, but not
@@ -88,10 +107,17 @@ func (c *converter) chooseCaps(ctx context.Context, samples survey) (ceilings []
 	for k, tolerance := range b.tolerances {
 		ceilings[k] = min(2*tolerance, 64*median)
 	}
+	const lastRound = 12
 	for round := 0; ; round++ {
 		c.setCaps(ceilings)
-		capped, err = c.sample(ctx, sampleCount)
-		if ctx.Err() != nil || round == 12 || err == nil && worst(capped.gains, ceilings) <= 4*limit {
+		tight := true
+		for _, count := range []int{sampleCount / 32, sampleCount} { // a few are enough to reject most caps
+			if tight {
+				capped, err = c.sample(ctx, count)
+				tight = round == lastRound || err == nil && worst(capped.gains, ceilings) <= 4*limit
+			}
+		}
+		if tight || ctx.Err() != nil {
 			return ceilings, capped, err
 		}
 		for k := range ceilings {
@@ -123,8 +149,12 @@ func (c *converter) tune(ctx context.Context, b *budget, rows float64) (block.Pr
 	b.share(limit, 0, firstRounds)
 	// A wide table rounds too much in float32.
 	tablesFit := c.problem.Type == network.Float64 && b.allKnots() <= mostKnots
-	if tablesFit && expected > 4*limit {
+	switch deep := expected > 4*limit; {
+	case deep && tablesFit:
 		goal = plainTable
+	case deep && b.allKnots() > 16*mostKnots: // the smallest blocks would take minutes to fail
+		return block.Proved{}, fmt.Errorf("the model is too deep for this box and eps: its %d stages magnify errors so much that it would need "+
+			"about %.0e knots: raise eps, narrow the box, or convert a part with --cut", len(c.Stages), b.allKnots())
 	}
 	least, reserve := math.Inf(1), min(8*rows, limit/2)
 	if c.problem.Type == network.Float64 { // where it costs little to be generous
@@ -135,6 +165,8 @@ func (c *converter) tune(ctx context.Context, b *budget, rows float64) (block.Pr
 		noise := proved.Total() - proved.Ideal
 		missed, unreachable := errors.AsType[*unary.UnreachableError](err)
 		switch {
+		case unreachable && missed.Limited:
+			return proved, errTooLarge
 		case unreachable:
 			return proved, c.unreachable(min(4*least, max(4*expected, 4*c.problem.Eps*min(max(1, missed.Best/missed.Tolerance), 0x1p20))))
 		case errors.Is(err, errOverCap), errors.Is(err, block.ErrOverflow):

@@ -31,6 +31,9 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 			return block.Proved{}, err
 		}
 		z := block.Sum(terms(u.Form, values)...).Narrow(c.ranges[i])
+		if !circuit.Reserve(1, z) {
+			return block.Proved{}, errTooLarge
+		}
 		if u.Activation.Pieces != nil {
 			values = append(values, rampsOf(u.Activation.Pieces, z.Range()).wire(circuit, z))
 			continue
@@ -59,7 +62,11 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 		}
 		outputs[k] = sum(terms(f, values)...).Narrow(c.ranges[len(c.neurons)+k]).Retarget(c.bound(k, misses))
 	}
-	return circuit.Finish(outputs...)
+	proved, err := circuit.Finish(outputs...)
+	if errors.Is(err, block.ErrTooLarge) {
+		err = errTooLarge
+	}
+	return proved, err
 }
 
 // accumulates reports whether the outputs keep running sums of the last stage's blocks, which is
