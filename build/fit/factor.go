@@ -33,6 +33,14 @@ func (f *factor) String() string {
 	return fmt.Sprintf("a broken line with %d kinks", len(f.line.Points)-2)
 }
 
+// weights returns the least number that the factor takes.
+func (f *factor) weights() int {
+	if f.plan != nil {
+		return f.plan.Size.Nonzeros
+	}
+	return len(f.line.Points) - 2
+}
+
 // spent returns the part of its tolerance that the factor uses.
 func (f *factor) spent() float64 {
 	if f.plan != nil {

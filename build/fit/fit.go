@@ -24,10 +24,18 @@ const (
 
 	// MaxWork limits the number of products that span a table, times its number of points.
 	MaxWork = 1 << 27
+	// MaxWeights limits the nonzero weights of the network. MaxCubicWeights limits those of the
+	// functions of one input under a cubic rule, which take far longer to design.
+	MaxWeights      = 1 << 24
+	MaxCubicWeights = 1 << 20
 )
 
 // ErrTooDetailed is in the error for a table that needs a network past the limits.
 var ErrTooDetailed = errors.New("the table has too much detail for this eps")
+
+func tooManyWeights(limit int) error {
+	return fmt.Errorf("%w, and is on course for over %d weights: raise eps above its noise, or thin it out", ErrTooDetailed, limit)
+}
 
 // Table builds the network of a lookup table. The claim's box is the span of the grid,
 // rounded outward to the network's type.
@@ -49,7 +57,7 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 		return nil, &block.UnreachableError{Eps: eps, Best: math.Inf(1), Type: dtype}
 	}
 	var last *model // Solve returns what it wired last
-	problem := block.Problem{Options: block.Options{Type: dtype}, Eps: eps, Variables: f.Variables, Box: f.box}
+	problem := block.Problem{Options: block.Options{Type: dtype, MaxWeights: MaxWeights}, Eps: eps, Variables: f.Variables, Box: f.box}
 	result, err := problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
 		m, err := f.model(ctx, tolerance)
 		if err != nil {
@@ -62,7 +70,9 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 		last = m
 		return outputs, err
 	})
-	if err != nil {
+	if errors.Is(err, block.ErrTooLarge) {
+		return nil, tooManyWeights(MaxWeights)
+	} else if err != nil {
 		return nil, err
 	}
 	result.Claim.Target, result.Claim.Source = nil, t.Lookup.Source()

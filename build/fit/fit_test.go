@@ -201,6 +201,17 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestHopelessSizeIsRefusedEarly(t *testing.T) {
+	outputs := make([]function, table.MaxOutputs)
+	for j := range outputs {
+		outputs[j] = noisy(uint64(j), 1)
+	}
+	_, err := builder(t, table.Cubic, even(1, 2100), outputs...).Build(t.Context(), network.Float64, 0.02)
+	if !errors.Is(err, fit.ErrTooDetailed) || !strings.Contains(err.Error(), "weights") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func BenchmarkFit(b *testing.B) {
 	for _, size := range [][2]int{{1, 20}, {1, 100_000}, {2, 50}, {3, 20}} {
 		for _, noise := range []float64{0, 1e-2} {

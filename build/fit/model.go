@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/table"
 )
 
 // model is a table written in factors, and the plan for its network. How it shares out the
@@ -107,7 +108,16 @@ func (m *model) design(ctx context.Context) error {
 		users[j] += min(users[j], float64(products/2))
 	}
 	stage := progress.Start(ctx, "fitting the table", len(m.factors))
-	for _, f := range m.factors {
+	total, limit := 0, MaxWeights
+	if m.Rule == table.Cubic {
+		limit = MaxCubicWeights
+	}
+	for done, f := range m.factors {
+		// The first few factors tell of a hopeless job long before the limit itself does.
+		const few = 4
+		if total > limit || done >= few && total/done > 2*limit/len(m.factors) {
+			return tooManyWeights(limit)
+		}
 		tolerance := math.Inf(1)
 		for j, weight := range weights[f] {
 			if weight > 0 {
@@ -123,6 +133,7 @@ func (m *model) design(ctx context.Context) error {
 				users[j]--
 			}
 		}
+		total += f.weights()
 		stage.Add(1)
 	}
 	return ctx.Err()

@@ -84,7 +84,10 @@ func (p *profile) brokenLine(ctx context.Context, tolerance float64, free bool) 
 	if !(p.estimateKinks(tolerance) <= MaxKnots) {
 		return curve.Line{}, errTooManyKnots
 	}
-	dense := p.outline(tolerance / 32)
+	dense, err := p.outline(ctx, tolerance/32)
+	if err != nil {
+		return curve.Line{}, err
+	}
 	band := max(tolerance-dense.Error, 0) * (1 - 0x1p-12)
 	line := follow(dense, thin(dense.Points, band))
 	if free {
@@ -102,7 +105,7 @@ func (p *profile) brokenLine(ctx context.Context, tolerance float64, free bool) 
 
 // outline returns the broken line through the joints, and through points that halve each
 // cell until its chords are within the tolerance.
-func (p *profile) outline(tolerance float64) (line curve.Line) {
+func (p *profile) outline(ctx context.Context, tolerance float64) (line curve.Line, err error) {
 	blur := 0.0 // moving the ends of a chord moves it by no more than the larger move
 	add := func(x float64, value interval.Interval, sag float64) {
 		line.Points = append(line.Points, curve.Point{X: x, Y: value.Mid()})
@@ -115,6 +118,9 @@ func (p *profile) outline(tolerance float64) (line curve.Line) {
 		}
 		from := a.x
 		for k := 1.0; k < steps; k++ {
+			if err := ctx.Err(); err != nil {
+				return curve.Line{}, err
+			}
 			if x := math.FMA(k/steps, b.x-a.x, a.x); from < x && x < b.x {
 				add(x, p.f(interval.Variable(interval.Point(x), 0))[0], sag(interval.SubUp(x, from), a, b))
 				from = x
@@ -123,7 +129,7 @@ func (p *profile) outline(tolerance float64) (line curve.Line) {
 		add(b.x, b.value, sag(interval.SubUp(b.x, from), a, b))
 	}
 	line.Error = interval.AddUp(line.Error, blur)
-	return line
+	return line, nil
 }
 
 // standIn returns a cubic spline with few cells and a bound on its distance from the profile,
