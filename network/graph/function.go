@@ -20,8 +20,9 @@ type function struct {
 	segments []segment // nil unless the formula has [Pieces]
 }
 
-// A segment is value + slope*(x - anchor), from a point on. The anchor is next to the
-// line's root, so that nothing cancels there: (x - mean)/range keeps all its digits.
+// A segment is value + slope*(x - anchor), from a point on. If the line's coefficients
+// are floats, the anchor is 0 and the result is rounded once. Otherwise it is next to the
+// line's root, so that nothing cancels there: (x - mean)/range keeps its digits.
 type segment struct{ from, anchor, value, slope float64 }
 
 // evaluate maps one value.
@@ -59,8 +60,10 @@ func segmentsOf(p *Pieces) []segment {
 }
 
 func (p piece) segment(from float64) segment {
-	s := segment{from: from}
-	if s.slope, _ = p.slope.Float64(); s.slope != 0 {
+	slope, exactSlope := p.slope.Float64()
+	_, exactOffset := p.offset.Float64()
+	s := segment{from: from, slope: slope}
+	if slope != 0 && (!exactSlope || !exactOffset) {
 		if ratio, _ := new(big.Rat).Quo(p.offset, p.slope).Float64(); isFinite(ratio) {
 			s.anchor = -ratio
 		}
