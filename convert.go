@@ -10,6 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/convert"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/verify"
 )
 
 // Convert builds and checks a network for the model at path, on a domain that is written as on
@@ -50,6 +51,11 @@ func (o Options) fit(builder Builder) (Options, error) {
 		return o, errors.New("without a box there is no bound to meet or to prove: give one with --domain")
 	case ok && exact.Source != nil:
 		o.Type = cmp.Or(o.Type, exact.Source.Type)
+	}
+	if model, ok := builder.(convert.Model); ok && model.Graph != nil {
+		if err := verify.CheckDimensions(model.Graph.Inputs(), model.Graph.Outputs()); err != nil {
+			return o, fmt.Errorf("%w: convert a part of the model, with --cut", err)
+		}
 	}
 	return o, o.Format.Validate()
 }

@@ -11,7 +11,13 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 )
 
-var errTooLarge = errors.New("it is larger than the 2 GB that ONNX allows")
+// maxPiped is far below the limit of a file, because a pipe's length shows only once it is in memory.
+const maxPiped = 128 << 20
+
+var (
+	errTooLarge = errors.New("it is larger than the 2 GB that ONNX allows")
+	errTooLong  = fmt.Errorf("a pipe or device may give at most %d MiB: save the model in a file", maxPiped>>20)
+)
 
 // ReadFile returns the contents of a file or pipe, unless they are too long to
 // be an ONNX model.
@@ -33,6 +39,9 @@ func readFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !info.Mode().IsRegular() {
+		return readPipe(file)
+	}
 	if info.Size() > onnxpb.MaxSize {
 		return nil, errTooLarge
 	}
@@ -42,4 +51,21 @@ func readFile(path string) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	return contents.Bytes(), err
+}
+
+// readPipe keeps pieces, since a buffer that doubles would take several times the limit.
+func readPipe(pipe io.Reader) ([]byte, error) {
+	const piece = 1 << 20
+	var pieces [][]byte
+	for len(pieces) <= maxPiped/piece {
+		next := make([]byte, piece)
+		size, err := io.ReadFull(pipe, next)
+		pieces = append(pieces, next[:size])
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return bytes.Join(pieces, nil), nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return nil, errTooLong
 }

@@ -120,6 +120,9 @@ func isMatrix(records []Record, header, first int) bool {
 		(header < 0 || records[header].filled() < next.filled())
 }
 
+// maxCells lets the largest grid have all its inputs beside each value.
+const maxCells = (MaxInputs + 1) * MaxValues
+
 // rows holds chosen columns of a sheet.
 type rows struct {
 	columns []int     // in the file
@@ -132,21 +135,25 @@ func (t *rows) at(row, column int) float64 { return t.numbers[row*len(t.columns)
 // readRows reads the rest of a sheet, which may have at most so many rows.
 func readRows(ctx context.Context, sheet *Sheet, header Record, columns []int, most int) (*rows, error) {
 	const batch = 1 << 12
+	most = min(most, maxCells/len(columns))
 	sheet.numeric = columns
 	source, t := csvSource[float64]{sheet: sheet, header: header, columns: columns}, &rows{columns: columns}
 	buffer := make([]float64, max(batch/len(columns), 1)*len(columns))
+	var pieces [][]float64 // a slice that grows would leave several times its size behind
 	for {
 		count, err := source.read(buffer)
 		if err = cmp.Or(err, ctx.Err()); err != nil || count == 0 {
+			t.numbers = slices.Concat(pieces...)
 			return t, err
 		}
 		numbers := buffer[:count*len(columns)]
 		if i := slices.IndexFunc(numbers, isWild); i >= 0 {
 			return nil, wildError(source.place(i/len(columns), i%len(columns)), numbers[i])
 		}
-		if t.lines, t.numbers = append(t.lines, source.rows...), append(t.numbers, numbers...); len(t.lines) > most {
+		if t.lines = append(t.lines, source.rows...); len(t.lines) > most {
 			return nil, errTooLarge
 		}
+		pieces = append(pieces, slices.Clone(numbers))
 	}
 }
 

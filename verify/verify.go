@@ -16,6 +16,14 @@ var ErrRuntime = errors.New("a runtime failed")
 // maxDimensions limits inputs plus outputs, since a check holds thousands of each at once.
 const maxDimensions = 1 << 13
 
+// CheckDimensions refuses a function with too many inputs and outputs for a claim about it to be checked.
+func CheckDimensions(inputs, outputs int) error {
+	if inputs+outputs > maxDimensions {
+		return fmt.Errorf("there are %d inputs and %d outputs, and at most %d in all can be checked", inputs, outputs, maxDimensions)
+	}
+	return nil
+}
+
 // File is [Bytes] for the file at path. Its errors name the file.
 func File(ctx context.Context, path string, options Options) (*Report, error) {
 	data, err := importer.ReadFile(path)
@@ -38,8 +46,8 @@ func Bytes(ctx context.Context, data []byte, options Options) (*Report, error) {
 		return nil, err
 	}
 	n := model.Network
-	if n.Inputs()+n.Outputs() > maxDimensions {
-		return nil, fmt.Errorf("the network has %d inputs and %d outputs, and at most %d in all can be checked", n.Inputs(), n.Outputs(), maxDimensions)
+	if err := CheckDimensions(n.Inputs(), n.Outputs()); err != nil {
+		return nil, err
 	}
 	statement, target, err := options.resolve(ctx, n, model.Claim)
 	if err != nil {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -39,6 +41,21 @@ func printable(text string) string {
 		return strconv.QuoteToGraphic(text)
 	}
 	return text
+}
+
+// printableJSON escapes the characters that JSON allows in a string, but [printable] does not.
+func printableJSON(text []byte) string {
+	var escaped strings.Builder
+	for _, c := range string(text) {
+		if strconv.IsGraphic(c) {
+			escaped.WriteRune(c)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, c) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
 }
 
 // shortened cuts text that would flood a report.

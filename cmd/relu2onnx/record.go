@@ -81,5 +81,5 @@ func (a *app) printJSON(line any) {
 	if err != nil {
 		panic(err) // the records hold only finite numbers and text
 	}
-	a.print(string(text) + "\n")
+	a.print(printableJSON(text) + "\n")
 }

@@ -4,14 +4,14 @@ package arenas
 
 import (
 	"math"
-	"os"
 	"syscall"
 )
 
+// After any failure the program goes on as it is.
 func init() {
 	const variable = "MALLOC_ARENA_MAX"
 	var limit syscall.Rlimit
-	if _, set := os.LookupEnv(variable); set || syscall.Getrlimit(syscall.RLIMIT_AS, &limit) != nil || limit.Cur == math.MaxUint64 {
+	if _, set := syscall.Getenv(variable); set || syscall.Getrlimit(syscall.RLIMIT_AS, &limit) != nil || limit.Cur == math.MaxUint64 {
 		return
 	}
 	// glibc gives each thread a stack of this size. Go code does not run on it.
@@ -19,5 +19,34 @@ func init() {
 		limit.Cur = min(limit.Cur, 1<<20)
 		_ = syscall.Setrlimit(syscall.RLIMIT_STACK, &limit)
 	}
-	_ = syscall.Exec("/proc/self/exe", os.Args, append(os.Environ(), variable+"=1")) // on failure, go on as we are
+	if args := arguments(); args != nil {
+		_ = syscall.Exec("/proc/self/exe", args, append(syscall.Environ(), variable+"=1"))
+	}
+}
+
+// arguments returns what os.Args will hold, or nil.
+func arguments() []string {
+	file, err := syscall.Open("/proc/self/cmdline", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer syscall.Close(file) //nolint:errcheck // Nothing was written.
+	var args []string
+	var arg []byte
+	for piece := make([]byte, 4096); ; {
+		size, err := syscall.Read(file, piece)
+		if err != nil {
+			return nil
+		}
+		if size == 0 {
+			return args
+		}
+		for _, b := range piece[:size] {
+			if b != 0 {
+				arg = append(arg, b)
+			} else {
+				args, arg = append(args, string(arg)), arg[:0]
+			}
+		}
+	}
 }

@@ -6,5 +6,6 @@
 // which leaves nothing for Go's heap under a cap of 1 GB. It reads the variable that stops
 // this only at startup, so under such a cap the program sets it and starts again.
 //
-// The package imports little, so that it runs before other packages allocate.
+// The package imports neither os nor strings, so that it runs before the packages that do
+// can allocate.
 package arenas
