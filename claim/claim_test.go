@@ -154,5 +154,13 @@ func FuzzParse(f *testing.F) {
 		if back, err := claim.Parse(text); err != nil || !reflect.DeepEqual(back, c) {
 			t.Errorf("%s came back as %v, %v", text, back, err)
 		}
+		target, err := c.Compile()
+		if err != nil {
+			wantError(t, err, "claim: ")
+			return
+		}
+		if out := make([]interval.Interval, target.Outputs()); target.Enclose(c.Box, out) == nil && !(out[0].Lo <= out[0].Hi) {
+			t.Errorf("the target of %s is enclosed by %v", text, out)
+		}
 	})
 }

@@ -2,6 +2,7 @@ package importer_test
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -161,6 +162,15 @@ func FuzzOperators(f *testing.F) {
 }
 
 // checkDecoding requires an error of one line, or a graph that can be used and a network that is the same function.
+// checkEvaluation requires a graph to give all its outputs, or an error of one line.
+func checkEvaluation(t *testing.T, g *graph.Graph) {
+	if y, err := g.Evaluate(slices.Repeat([]float64{0.5}, 2*g.Inputs())); err != nil {
+		wantError(t, err, "graph: ")
+	} else if first, second := fmt.Sprint(y[:g.Outputs()]), fmt.Sprint(y[g.Outputs():]); first != second {
+		t.Errorf("one input gives both %s and %s", first, second)
+	}
+}
+
 func checkDecoding(t *testing.T, data []byte) {
 	m, err := importer.Decode(data)
 	if err != nil {
@@ -169,6 +179,7 @@ func checkDecoding(t *testing.T, data []byte) {
 	}
 	_, err = m.Graph.Normal(t.Context())
 	must(t, err)
+	checkEvaluation(t, m.Graph)
 	if m.Network == nil {
 		wantError(t, m.NotChain, "")
 		return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/interval"
 )
 
 // absNNet is 10*|a-b| + 3, where a = (clip(x,0,4)-1)/2 and b = clip(y,-1,1).
@@ -127,6 +128,10 @@ func FuzzDomain(f *testing.F) {
 			wantError(t, err, "importer: ")
 		} else if d.Len() == 0 {
 			t.Error("the domain has no sides")
+		} else if box, err := d.Box(nil, 64); err != nil {
+			wantError(t, err, "formula: ")
+		} else if slices.ContainsFunc(box, func(side interval.Interval) bool { return !side.IsFinite() || side.Lo > side.Hi }) {
+			t.Errorf("the box is %v", box)
 		}
 	})
 }

@@ -200,6 +200,17 @@ func survives(t *testing.T, text string, columns table.Columns) {
 	if slices.ContainsFunc(values, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
 		t.Errorf("the values are %v", values)
 	}
+	if len(values) == 0 {
+		return
+	}
+	var written strings.Builder
+	if err := table.NewCSVWriter[float32](&written, columns.Count).Write(values); err != nil {
+		t.Fatal(err)
+	}
+	again, err := readAll[float32](t, strings.NewReader(written.String()), table.Columns{Count: columns.Count})
+	if err != nil || !slices.Equal(again, values) {
+		t.Errorf("%v was written as %q, and read back as %v, %v", values, &written, again, err)
+	}
 }
 
 func FuzzCSV(f *testing.F) {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/table"
 )
 
@@ -114,6 +116,24 @@ func TestGridLimitAndCancellation(t *testing.T) {
 }
 
 // Whatever is read must come out the same when it is written as a plain long table and read again.
+// checkFirstPoint requires each rule to pass through the first point of a grid.
+func checkFirstPoint(t *testing.T, g *table.Grid) {
+	var point formula.Box
+	for _, axis := range g.Axes {
+		point = append(point, interval.Point(axis[0]))
+	}
+	for _, rule := range []table.Interpolation{table.Linear, table.Cubic} {
+		out := make([]interval.Interval, len(g.Values))
+		lookup, err := table.NewLookup(g, rule)
+		if err == nil {
+			err = lookup.Enclose(point, out)
+		}
+		if err != nil || !out[0].Encloses(interval.Point(g.Values[0][0])) {
+			t.Fatalf("%v interpolation of %+v starts at %v: %v", rule, g, out[0], err)
+		}
+	}
+}
+
 func FuzzReadGrid(f *testing.F) {
 	for _, c := range sameGrids {
 		f.Add(c.text, strings.Join(c.options.Values, ","), c.options.Layout == table.Matrix)
@@ -133,6 +153,7 @@ func FuzzReadGrid(f *testing.F) {
 			}
 			return
 		}
+		checkFirstPoint(t, g)
 		var plain strings.Builder
 		for i, v := range g.Values[0] {
 			row := fmt.Sprintf("%.17e\n", v)
