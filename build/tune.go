@@ -39,7 +39,7 @@ func (c *compiler) tune(p *plan, l layout) (block.Proved, error) {
 			break
 		}
 		// Cut the tolerance by what is in excess, and more boldly each time.
-		cut := float64((total - limit) / min(max(proved.Ideal, tolerance), total) * (1.125 + float64(round)/2))
+		cut := float64((total - limit) / min(max(proved.Ideal, tolerance), total) * (float64(9+4*round) / 8))
 		tolerance *= min(max(1-cut, 0.25), 0.96)
 	}
 	// A looser construction is smaller and rounds less, so it may have the better total.
