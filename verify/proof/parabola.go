@@ -27,7 +27,7 @@ func (z *state) fit(pieces []piece) parabola {
 		return z.against(pieces, 0, chord)
 	}
 	// The chords of a parabola over equal cells have its slope, on average, at each knot.
-	tangent := func(i int) float64 { return (pieces[i-1].slope.Mid() + pieces[i].slope.Mid()) / 2 }
+	tangent := func(i int) float64 { return float64((pieces[i-1].slope.Mid() + pieces[i].slope.Mid()) / 2) }
 	a, b := pieces[first].from, pieces[last].from
 	cell := (b - a) / float64(last-first)
 	bend := (tangent(last) - tangent(first)) / (b - a)

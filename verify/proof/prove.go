@@ -91,12 +91,12 @@ func Prove(ctx context.Context, p Problem) (Result, error) {
 func (p *Problem) decide(ctx context.Context, s *search, rounding *cover) (Result, error) {
 	left := func() int64 { return p.Budget - s.spent - rounding.spent }
 	aim := cmp.Or(p.Rounding, (p.Bound-s.best.error)/2)
-	if err := rounding.refine(ctx, max(aim, 0)+p.Bound/256, left()/3); err != nil {
+	if err := rounding.refine(ctx, max(aim, 0)+float64(p.Bound/256), left()/3); err != nil {
 		return Result{}, err
 	}
 	goal, enough := interval.SubDown(p.Bound, rounding.bound()), interval.AddUp(p.Bound, rounding.bound())
 	tight := func(witnessed float64) float64 {
-		return float64(tightness*witnessed) + min(rounding.bound(), p.Bound)/0x1p20 + float64(4*s.given)
+		return float64(tightness*witnessed) + float64(min(rounding.bound(), p.Bound)/0x1p20) + float64(4*s.given)
 	}
 	first, err := s.run(ctx, func(witnessed float64) float64 {
 		// If there is no hope of the goal, or little left to gain after it, one pass does.
