@@ -33,7 +33,8 @@ func randomGraph(rng *rand.Rand, inputs int) (*graph.Graph, func(x []float64) []
 		return picked
 	}
 	for k := range 1 + rng.IntN(9) {
-		reads, size, first := last, 1+rng.IntN(20), 0
+		var first int
+		reads, size := last, 1+rng.IntN(20)
 		if rng.IntN(5) == 0 {
 			reads = pick(rng.IntN(20) + k%2)
 		}
@@ -61,7 +62,7 @@ func randomGraph(rng *rand.Rand, inputs int) (*graph.Graph, func(x []float64) []
 		}
 		last = graph.Span(first, size)
 	}
-	outputs := append(last[:1+rng.IntN(len(last)):len(last)], pick(rng.IntN(2))...)
+	outputs := slices.Concat(last[:1+rng.IntN(len(last))], pick(rng.IntN(2)))
 	return must(b.Graph(outputs)), func(x []float64) (y []float64) {
 		values := slices.Clone(x)
 		for _, f := range definitions {
