@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
 )
 
 func TestSlantedKinksAreProved(t *testing.T) {
@@ -24,6 +25,19 @@ func TestSlantedKinksAreProved(t *testing.T) {
 			if r := must(Prove(t.Context(), p)); r.Total() > p.Bound {
 				t.Errorf("%s in %v: got %+v for the bound %v", target, dtype, r, p.Bound)
 			}
+		}
+	}
+}
+
+func TestAbsorbedSawtoothIsZeroOutsideTheUnitInterval(t *testing.T) {
+	// Both are the hat on [0,1]. Without its third hinge, the second falls on to -2 at x = 2.
+	hinges := network.Dense(1, []float64{1, 1, 1}, []float64{0, -0.5, -1})
+	for third, want := range map[float64]float64{2: 0, 0: 2} {
+		n := chain(t, hinges, network.Dense(3, []float64{2, -4, third}, []float64{0}))
+		box := formula.Box{{Lo: -1, Hi: 2}}
+		r := must(Prove(t.Context(), Problem{Network: n, Target: program(1, "sawtooth(1,x)"), Box: box, Bound: 3, Budget: 200}))
+		if !r.Error.Contains(want) || r.Error.Width() > 0.1 {
+			t.Errorf("with a third weight of %v: got the error %v, want %v", third, r.Error, want)
 		}
 	}
 }
