@@ -24,7 +24,7 @@ counts the ReLUs that can switch in the box: those a solver must branch on.
 
 For a network with one input it also counts the linear pieces in the box, in
 exact arithmetic, beside the most that its shape allows (Lemma 3.6). When there
-are too many to count in about a second, it gives a lower bound.
+are too many to count in a few seconds, it gives a lower bound.
 
 It also reads other people's ONNX and .nnet models, and shows their operators and
 activations. Of one that it cannot read, it lists every node at fault.`,

@@ -1,7 +1,8 @@
-// Package benchmark times the evaluator beside onnxruntime and gorgonia. It holds only
-// benchmarks, which print their tables in Markdown:
+// Package benchmark measures what docs/performance.md reports: sizes beside one hidden
+// layer and the book, every command at two scales, and the evaluator beside onnxruntime
+// and gorgonia. It holds only benchmarks, which print their tables in Markdown:
 //
-//	go test ./internal/benchmark -run '^$' -bench .
+//	go test ./internal/benchmark -run '^$' -bench . -timeout 30m
 //
-// They read the files in models/, or in the folder that RELU2ONNX_MODELS names.
+// The evaluator runs the files in models/, or in the folder that RELU2ONNX_MODELS names.
 package benchmark

@@ -28,6 +28,9 @@ var (
 	unseen = []function{
 		{"atan(2*x+0.3)*exp(-x/3)", "x=-1:2"}, {"sqrt(1+x+x^3)", "x=0:3"}, {"cos(2.3*x)/(2+x)", "x=-0.5:2.5"},
 		{"x*log(1+exp(x))", "x=-3:1"}, {"erf(x-0.4)+x^2/5", "x=-2:1.5"}, {"exp(sin(1.7*x))", "x=0.2:2.9"},
+		{"log1p(x)*exp(-x/3)", "x=0:4"}, {"sigmoid(3*x)+x^3/9", "x=-1:2"}, {"sqrt(x)*cos(x/2)", "x=0.5:6"},
+		{"exp(x-x^2/3)/(3+x)", "x=-2:1"}, {"log(x)/x", "x=1:8"}, {"asin(x)*(2+x)", "x=-0.6:0.9"},
+		{"erf(x)*cosh(x/2)", "x=0:3"}, {"softplus(2*x)+sin(x)/2", "x=-3:2"},
 	}
 )
 
@@ -42,33 +45,55 @@ func BenchmarkSizes(b *testing.B) {
 }
 
 func sizeTable(b *testing.B, functions []function) {
-	fmt.Println("\n| Formula | Box | eps | Nonzeros | Depth | One layer | Book | Build, s | Proof, s |")
-	fmt.Println("| --- | --- | --- |" + strings.Repeat(" ---: |", 6))
-	for _, eps := range []float64{1e-4, 1e-6, 1e-9} {
-		var overShallow, overBook []float64
-		for _, f := range functions {
-			target, domain := formula.MustParse(f.formula), must(formula.ParseDomain(f.domain))(b)
-			deep := build.Formula{Targets: []*formula.Expr{target}, Domain: domain}
-			start := time.Now()
-			model := must(relu2onnx.Build(b.Context(), deep, relu2onnx.Options{Eps: eps, Type: relu2onnx.Float64}))(b)
-			built := time.Now()
-			if report := must(verify.Bytes(b.Context(), model.Bytes, verify.Options{}))(b); report.Verdict != verify.Proved {
-				b.Errorf("%s at %g is %s: %s", f.formula, eps, report.Verdict, report.Reason)
-			}
-			proof := time.Since(built)
-
-			shallow := deep
-			shallow.MaxDepth = 2
-			ours, oneLayer := model.Network.Measures(), leastNonzeros(b, eps, shallow)
-			printed := leastNonzeros(b, eps, book.Smooth{Target: target, Domain: domain}, book.Continuous{Target: target, Domain: domain})
-			fmt.Printf("| `%s` | `%s` | %.0e | %d | %d | %d | %d | %.2f | %.2f |\n",
-				f.formula, f.domain, eps, ours.Nonzeros, ours.Depth, oneLayer, printed, built.Sub(start).Seconds(), proof.Seconds())
-			overShallow = append(overShallow, float64(oneLayer)/float64(ours.Nonzeros))
-			overBook = append(overBook, float64(printed)/float64(ours.Nonzeros))
+	tolerances := []float64{1e-4, 1e-6, 1e-9}
+	overShallow, overBook := make([][]float64, len(tolerances)), make([][]float64, len(tolerances))
+	fmt.Println("\n| Formula | Box | 1e-4 | 1e-6 | 1e-9 | Build, s | Proof, s |")
+	fmt.Println("| --- | --- |" + strings.Repeat(" ---: |", 5))
+	for _, f := range functions {
+		fmt.Printf("| `%s` | `%s` |", f.formula, f.domain)
+		var build, proof time.Duration
+		for i, eps := range tolerances {
+			s := measureSizes(b, f, eps)
+			fmt.Printf(" **%d** / %d / %d |", s.ours, s.shallow, s.book)
+			overShallow[i] = append(overShallow[i], float64(s.shallow)/float64(s.ours))
+			overBook[i] = append(overBook[i], float64(s.book)/float64(s.ours))
+			build, proof = max(build, s.build), max(proof, s.proof)
 		}
-		fmt.Printf("| **mean ratio** | | %.0e | | | **%.3g** | **%.3g** | | |\n", eps, stat.GeometricMean(overShallow, nil), stat.GeometricMean(overBook, nil))
+		fmt.Printf(" %.2f | %.2f |\n", build.Seconds(), proof.Seconds())
 	}
+	printMeans("one hidden layer", overShallow)
+	printMeans("the book", overBook)
 	fmt.Println()
+}
+
+func printMeans(rival string, ratios [][]float64) {
+	fmt.Printf("| times smaller than %s | |", rival)
+	for _, column := range ratios {
+		fmt.Printf(" **%.3g** |", stat.GeometricMean(column, nil))
+	}
+	fmt.Println(" | |")
+}
+
+// sizes holds nonzeros, and the times to build and check our network and to prove it from its weights.
+type sizes struct {
+	ours, shallow, book int
+	build, proof        time.Duration
+}
+
+func measureSizes(b *testing.B, f function, eps float64) (s sizes) {
+	target, domain := formula.MustParse(f.formula), must(formula.ParseDomain(f.domain))(b)
+	compiler := build.Formula{Targets: []*formula.Expr{target}, Domain: domain}
+	start := time.Now()
+	model := must(relu2onnx.Build(b.Context(), compiler, relu2onnx.Options{Eps: eps, Type: relu2onnx.Float64}))(b)
+	s.ours, s.build = model.Network.Measures().Nonzeros, time.Since(start)
+	if report := must(verify.Bytes(b.Context(), model.Bytes, verify.Options{}))(b); report.Verdict != verify.Proved {
+		b.Errorf("%s at %g is %s: %s", f.formula, eps, report.Verdict, report.Reason)
+	}
+	s.proof = time.Since(start) - s.build
+	compiler.MaxDepth = 2
+	s.shallow = leastNonzeros(b, eps, compiler)
+	s.book = leastNonzeros(b, eps, book.Smooth{Target: target, Domain: domain}, book.Continuous{Target: target, Domain: domain})
+	return s
 }
 
 // leastNonzeros returns the size of the smallest network that any of the builders gives.

@@ -40,9 +40,6 @@ func (m Model) title() string {
 	if m.Claim.Source != nil {
 		return m.Claim.Source.String()
 	}
-	if m.Claim.Source != nil {
-		return m.Claim.Source.String()
-	}
 	return strings.Join(m.Claim.Target, ",  ")
 }
 
