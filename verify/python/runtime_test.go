@@ -54,12 +54,12 @@ func TestFailuresAreReported(t *testing.T) {
 		{greet + `read request; echo 'relu2onnx {"size":99}'`, "it crashed", 2},
 	} {
 		t.Run(c.want, func(t *testing.T) {
-			t.Parallel()
 			timeout := time.Minute
 			if strings.Contains(c.want, "hung") {
 				timeout = 2 * time.Second
 			}
 			r, starts := fake(t, c.script, timeout)
+			t.Parallel() // not earlier: a fork would inherit another script while it is open, and make it busy
 			for range 2 {
 				if _, err := r.Run(t.Context(), nil); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "\n") {
 					t.Errorf("got %v", err)
