@@ -51,7 +51,7 @@ func keepCurrent(t *testing.T, name string, data []byte) {
 	}
 }
 
-func TestModelsAreCurrent(t *testing.T) {
+func TestGoldenModelsAreCurrent(t *testing.T) {
 	const rule = "--: |\n"
 	page := readFile(t, filepath.Join(modelsFolder, "README.md"))
 	page = page[:bytes.LastIndex(page, []byte(rule))+len(rule)]
