@@ -5,10 +5,9 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/square"
+	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
@@ -75,16 +74,11 @@ func (w *wirer) prefetch() error {
 		jobs = append(jobs, func() { _, _ = w.designs.design(t, t.x, options, w.useful(s)) }) // wiring meets any error again
 	}
 	stage := progress.Start(w.ctx, "designing tables", len(jobs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, job := range jobs {
-		group.Go(func() error {
-			job()
-			stage.Add(1)
-			return w.ctx.Err()
-		})
-	}
-	return group.Wait()
+	return parallel.Each(w.ctx, runtime.GOMAXPROCS(0), len(jobs), func(_, job int) error {
+		jobs[job]()
+		stage.Add(1)
+		return nil
+	})
 }
 
 func (w *wirer) all(steps []*step) ([]block.Signal, error) {

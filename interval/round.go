@@ -138,3 +138,6 @@ func ldexpUp(x float64, e int) float64 {
 
 // pow2 returns 2^e for -1022 <= e <= 1023.
 func pow2(e int) float64 { return math.Float64frombits(uint64(e+1023) << 52) }
+
+// AddProductUp returns an upper bound on a + b*c, rounding the product and the sum up.
+func AddProductUp(a, b, c float64) float64 { return AddUp(a, MulUp(b, c)) }

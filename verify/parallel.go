@@ -3,10 +3,8 @@ package verify
 import (
 	"context"
 	"runtime"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -21,25 +19,14 @@ func batchFor(n *network.Network, limit int) int {
 }
 
 // inBatches cuts the indices below count into runs of the given size and shares them
-// among the cores. Each core calls newWorker once. The cuts do not depend on the number
+// among the cores. Each core calls newWorker at most once. The cuts do not depend on the number
 // of cores, so neither does anything computed from them.
 func inBatches(ctx context.Context, count, size int, newWorker func() func(first, end int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), (count+size-1)/size) {
-		group.Go(func() error {
-			work := newWorker()
-			for ctx.Err() == nil {
-				first := int(taken.Add(int64(size))) - size
-				if first >= count {
-					return nil
-				}
-				if err := work(first, min(first+size, count)); err != nil {
-					return err
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
+	workers := make([]func(first, end int) error, runtime.GOMAXPROCS(0))
+	return parallel.Each(ctx, len(workers), (count+size-1)/size, func(worker, batch int) error {
+		if workers[worker] == nil {
+			workers[worker] = newWorker()
+		}
+		return workers[worker](batch*size, min((batch+1)*size, count))
+	})
 }

@@ -102,7 +102,7 @@ func (s chords) weight() float64 {
 	for _, cell := range s.bubbles {
 		sum := 0.0
 		for k, a := range cell {
-			sum = addProduct(sum, float64(k+1), a.Mag())
+			sum = interval.AddProductUp(sum, float64(k+1), a.Mag())
 		}
 		largest = max(largest, sum)
 	}
@@ -199,7 +199,7 @@ func (g grid) spline(s chords, negligible float64) Signal {
 				continue
 			}
 			parts = append(parts, g.bubbles[cell][k].Times(a))
-			own = addProduct(own, a.Mag(), g.bubbles[cell][k].err)
+			own = interval.AddProductUp(own, a.Mag(), g.bubbles[cell][k].err)
 		}
 		err, previous = max(err, interval.AddUp(previous, own)), own
 	}

@@ -39,7 +39,7 @@ func (c *Circuit) storeRow(s Signal, result float64, a arithmetic) (row, drift) 
 	r.bias, own.stored = c.nearest(s.bias)
 	for _, t := range s.terms {
 		w, miss := c.nearest(t.coefficient)
-		own.stored = addProduct(own.stored, miss, t.neuron.reach.Mag())
+		own.stored = interval.AddProductUp(own.stored, miss, t.neuron.reach.Mag())
 		if w != 0 {
 			r.weights = append(r.weights, weight{t.neuron, w})
 		}

@@ -31,11 +31,8 @@ type drift struct{ stored, run float64 }
 
 // plus returns d + factor*e, for a factor that is not negative.
 func (d drift) plus(factor float64, e drift) drift {
-	return drift{addProduct(d.stored, factor, e.stored), addProduct(d.run, factor, e.run)}
+	return drift{interval.AddProductUp(d.stored, factor, e.stored), interval.AddProductUp(d.run, factor, e.run)}
 }
-
-// addProduct returns an upper bound on a + b*c.
-func addProduct(a, b, c float64) float64 { return interval.AddUp(a, interval.MulUp(b, c)) }
 
 // Constant returns a real number that c encloses, as a signal without error.
 func Constant(c interval.Interval) Signal { return Signal{bias: c, bounds: c} }
@@ -50,7 +47,7 @@ func (s Signal) Range() interval.Interval { return s.bounds }
 func (s Signal) Error() float64 { return s.err }
 
 // Noise bounds what rounding adds to the error, of the weights and at run time.
-func (s Signal) Noise() float64 { return addProduct(s.drift.run, 2, s.drift.stored) }
+func (s Signal) Noise() float64 { return interval.AddProductUp(s.drift.run, 2, s.drift.stored) }
 
 // Reach encloses the ideal, the stored and the run value.
 func (s Signal) Reach() interval.Interval {

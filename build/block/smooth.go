@@ -40,5 +40,5 @@ func (c *Circuit) CosPi(ctx context.Context, z Signal, tolerance float64) (Signa
 	}
 	cos := c.Fitted(w, p, tolerance)
 	cos = cos.Narrow(interval.CosPi(w.bounds).Widen(cos.err))
-	return cos.Retarget(addProduct(cos.err, interval.Pi().Hi, z.err)), nil
+	return cos.Retarget(interval.AddProductUp(cos.err, interval.Pi().Hi, z.err)), nil
 }

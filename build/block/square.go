@@ -75,7 +75,7 @@ func (c *Circuit) Multiply(x, y Signal, tolerance float64) Signal {
 // ProductError bounds |xy - XY| <= |x| |y - Y| + |Y| |x - X|, for ideal values x, y
 // and targets X, Y.
 func ProductError(x, y Signal) float64 {
-	return addProduct(interval.MulUp(x.bounds.Mag(), y.err), y.bounds.Widen(y.err).Mag(), x.err)
+	return interval.AddProductUp(interval.MulUp(x.bounds.Mag(), y.err), y.bounds.Widen(y.err).Mag(), x.err)
 }
 
 // normaliser returns a factor r that takes the reach of s into [-1, 1], and 1/r.

@@ -9,6 +9,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/square"
 	"github.com/relu2onnx/relu2onnx/build/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network/graph"
@@ -92,9 +93,10 @@ func (c *converter) fill(ctx context.Context, orders []order) error {
 		}
 	}
 	plans, failures := make([]*unary.Plan, len(missing)), make([]error, len(missing))
-	err := each(ctx, workers(), len(missing), func(_, k int) {
+	err := parallel.Each(ctx, workers(), len(missing), func(_, k int) error {
 		o := missing[k]
 		plans[k], failures[k] = unary.Design(ctx, o.activation.Formula, o.x, unary.Options{Type: c.problem.Type, Tolerance: o.tolerance, Goal: o.goal})
+		return nil
 	})
 	for k, o := range missing {
 		if c.plans[o] = plans[k]; err == nil {

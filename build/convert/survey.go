@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
@@ -108,7 +110,10 @@ func (v *surveyor) setCaps(tolerances []float64) {
 
 func (v *surveyor) analyse(ctx context.Context, boxes []formula.Box) ([]cell, error) {
 	cells := make([]cell, len(boxes))
-	return cells, each(ctx, len(v.probes), len(boxes), func(worker, i int) { cells[i] = v.probes[worker].analyse(boxes[i]) })
+	return cells, parallel.Each(ctx, len(v.probes), len(boxes), func(worker, i int) error {
+		cells[i] = v.probes[worker].analyse(boxes[i])
+		return nil
+	})
 }
 
 // sample analyses points of the box, the same each time, of which every fourth is a corner.
@@ -212,3 +217,6 @@ func (v *surveyor) blame(s survey) error {
 	}
 	return nil
 }
+
+// workers returns how many cells are analysed, or activations designed, at once.
+func workers() int { return min(runtime.GOMAXPROCS(0), batchSize) }

@@ -41,7 +41,7 @@ func (s *Spline) distance(ctx context.Context, limit int, decided func(interval.
 		waiting queue
 		known   interval.Interval // attained, and the largest bound of a settled cell
 	)
-	tight := func(bound float64) bool { return bound <= addProduct(noise, known.Lo, 1+0x1p-5) }
+	tight := func(bound float64) bool { return bound <= interval.AddProductUp(noise, known.Lo, 1+0x1p-5) }
 	for parts := []patch{w.root()}; ; {
 		for _, part := range parts {
 			miss := p.miss(part)
@@ -65,9 +65,6 @@ func (s *Spline) distance(ctx context.Context, limit int, decided func(interval.
 		parts = w.split(worst.patch)
 	}
 }
-
-// addProduct returns an upper bound on a + b*c.
-func addProduct(a, b, c float64) float64 { return interval.AddUp(a, interval.MulUp(b, c)) }
 
 // prover bounds a formula's distance from a patch. Let I interpolate at the m+1 nodes
 // along every axis. The patch's polynomial P has degree m along each, so
@@ -125,7 +122,7 @@ func (p prover) miss(part patch) interval.Interval {
 	remainder, smooth := 0.0, true
 	for axis := p.dims - 1; axis >= 0; axis-- {
 		series := p.series(box, axis)
-		remainder = addProduct(p.remainder(series, p.width(axis).Ldexp(-part.level).Hi), p.lebesgue, remainder)
+		remainder = interval.AddProductUp(p.remainder(series, p.width(axis).Ldexp(-part.level).Hi), p.lebesgue, remainder)
 		smooth = smooth && series[p.degree+1].IsFinite()
 	}
 	bound := interval.AddUp(differences.times(p.dims, p.toBernstein.everywhere).hull().Mag(), remainder)
@@ -158,7 +155,7 @@ func (p prover) remainder(s interval.Series, h float64) float64 {
 			return best
 		}
 		gap := length.Ldexp(-k).Scale(coefficient.Rad()).Hi
-		best, length = min(best, addProduct(gap, p.lebesgue, gap)), length.Scale(h)
+		best, length = min(best, interval.AddProductUp(gap, p.lebesgue, gap)), length.Scale(h)
 	}
 	if !s[p.degree+1].IsFinite() {
 		return best

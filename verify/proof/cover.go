@@ -6,11 +6,9 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -33,17 +31,10 @@ func newCrew[W any](newWorker func() W) crew[W] {
 
 // each does the jobs below count. No result may depend on which worker did which job.
 func (c crew[W]) each(ctx context.Context, count int, do func(worker W, job int)) error {
-	var group errgroup.Group
-	var taken atomic.Int64
-	for _, worker := range c[:min(len(c), count)] {
-		group.Go(func() error {
-			for job := int(taken.Add(1)) - 1; job < count && ctx.Err() == nil; job = int(taken.Add(1)) - 1 {
-				do(worker, job)
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
+	return parallel.Each(ctx, len(c), count, func(worker, job int) error {
+		do(c[worker], job)
+		return nil
+	})
 }
 
 // cut is a plane across one side of a box. Its axis is negative if there is none.

@@ -1,0 +1,2 @@
+// Package parallel shares numbered jobs among goroutines.
+package parallel
