@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 )
 
 // tuner looks for the tolerance at which a wiring's proved total just meets the limit.

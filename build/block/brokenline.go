@@ -1,7 +1,7 @@
 package block
 
 import (
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )

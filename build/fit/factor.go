@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
-	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )

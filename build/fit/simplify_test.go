@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 )
 
 func sampled(count int, f func(float64) float64) (line curve.Line) {

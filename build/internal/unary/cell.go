@@ -3,7 +3,7 @@ package unary
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 )
 
 // shape is a kind of piecewise polynomial that squares can compute. With L, P, A, R and Q

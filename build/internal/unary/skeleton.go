@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 )
 
 // teeth is a quadratic fit L + P^2 in which P is 0 at every other knot. P^2 is smooth in such

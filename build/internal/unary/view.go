@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
-	"github.com/relu2onnx/relu2onnx/build/square"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/square"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 

@@ -3,7 +3,7 @@ package unary
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 )
 
 // fitCubic fits sign * G^2 plus a line, for a parabola G that starts at c.end. Its two

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 )
 
 // gate lets one square serve cells of both signs. It returns a floor: a broken line below

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/book"
-	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/interval"

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/curve"
-	"github.com/relu2onnx/relu2onnx/build/square"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/square"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 

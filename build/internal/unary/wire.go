@@ -2,7 +2,7 @@ package unary
 
 import (
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/square"
+	"github.com/relu2onnx/relu2onnx/build/internal/square"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 

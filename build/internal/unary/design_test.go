@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/square"
-	"github.com/relu2onnx/relu2onnx/build/unary"
+	"github.com/relu2onnx/relu2onnx/build/internal/square"
+	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/interval"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/square"
+	"github.com/relu2onnx/relu2onnx/build/internal/square"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/build/curve"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 )
 
 // reflections returns v and the views that reflections fold it onto, the shortest first.
