@@ -6,6 +6,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
@@ -66,11 +67,11 @@ func sawtooth(folds int) gadget {
 
 func (c *compiler) weierstrass(p, a interval.Interval) gadget {
 	slope, waves := 0.0, 0
-	for ; waves < block.MaxCosines && interval.PowInt(p, waves).Hi > c.estimates.tolerance(1)/8; waves++ {
+	for ; waves < wave.MaxCosines && interval.PowInt(p, waves).Hi > c.estimates.tolerance(1)/8; waves++ {
 		slope += interval.PowInt(p.Mul(a), waves).Scale(math.Pi).Mag()
 	}
 	return gadget{gains{slope}, productsPrice(float64(4 * (waves + 1))), func(circuit *block.Circuit, z block.Signal, tolerance float64) (block.Signal, error) {
-		return circuit.Weierstrass(c.ctx, z, p, a, tolerance)
+		return wave.Weierstrass(c.ctx, circuit, z, p, a, tolerance)
 	}}
 }
 

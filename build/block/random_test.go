@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -51,7 +52,7 @@ func randomStep(t *testing.T, c *block.Circuit, values []value, rng *rand.Rand) 
 		coefficients := []interval.Interval{k, interval.Point(-1), {}, interval.Point(0.25)}
 		return written("k-a+a^3/4", c.Polynomial(a.signal, coefficients, tolerance))
 	case 8:
-		cos, err := c.CosPi(t.Context(), a.signal, max(tolerance, 1e-5))
+		cos, err := wave.CosPi(t.Context(), c, a.signal, max(tolerance, 1e-5))
 		if err != nil {
 			t.Fatal(err)
 		}

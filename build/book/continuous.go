@@ -35,7 +35,7 @@ func (b Continuous) Build(ctx context.Context, t network.Type, eps float64) (*bl
 		if err != nil {
 			return block.Signal{}, err
 		}
-		y := c.BrokenLine(x[0], line, hingesPerLayer)
+		y := line.Wire(c, x[0], hingesPerLayer)
 		return y.Retarget(interval.AddUp(y.Error(), line.Error)), nil
 	})
 	if errors.Is(err, curve.ErrTooManyKnots) {

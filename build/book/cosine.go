@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -22,22 +23,22 @@ type Sine Cosine
 
 // Build implements [block.Builder].
 func (w Cosine) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
-	return w.build(ctx, t, eps, wave{"Theorem 3.2", formula.OpCos, 0})
+	return w.build(ctx, t, eps, sinusoid{"Theorem 3.2", formula.OpCos, 0})
 }
 
 // Build implements [block.Builder].
 func (w Sine) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
-	return Cosine(w).build(ctx, t, eps, wave{"Corollary 3.1", formula.OpSin, 0.5})
+	return Cosine(w).build(ctx, t, eps, sinusoid{"Corollary 3.1", formula.OpSin, 0.5})
 }
 
-// wave is the function op(z) = cos(z - pi*lag).
-type wave struct {
+// sinusoid is the function op(z) = cos(z - pi*lag).
+type sinusoid struct {
 	source string
 	op     formula.Op
 	lag    float64
 }
 
-func (w Cosine) build(ctx context.Context, t network.Type, eps float64, kind wave) (*block.Result, error) {
+func (w Cosine) build(ctx context.Context, t network.Type, eps float64, kind sinusoid) (*block.Result, error) {
 	var read parameters
 	frequency, phase := read.number("the frequency", w.Frequency, one), read.number("the phase", w.Phase, zero)
 	domain, radius, err := read.centred(w.Radius, 1)
@@ -50,7 +51,7 @@ func (w Cosine) build(ctx context.Context, t network.Type, eps float64, kind wav
 	}
 	rate, lag := frequency.value.Div(interval.Pi()), phase.value.Div(interval.Pi()).Shift(kind.lag)
 	result, err := solve(ctx, t, eps, domain, formula.Apply(kind.op, angle), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
-		return c.CosPi(ctx, x[0].Times(rate).Plus(lag.Neg()), tolerance)
+		return wave.CosPi(ctx, c, x[0].Times(rate).Plus(lag.Neg()), tolerance)
 	})
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"math/big"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -147,7 +148,7 @@ func weierstrassDepth(p, a, radius, eps float64) int {
 	each := eps * (1 - p) / 2
 	depth, rate := 0, 1.0
 	for j, amplitude := 0, 1.0; amplitude > each; j, amplitude = j+1, amplitude*p {
-		if j == block.MaxCosines {
+		if j == wave.MaxCosines {
 			return 0
 		}
 		depth += cosineDepth(rate, 0, radius, theoremEps(each))

@@ -93,7 +93,7 @@ func (f *smoothFunction) patch(ctx context.Context, c *block.Circuit, z block.Si
 		return block.Signal{}, 0, fmt.Errorf("%v is not smooth enough on %v: at the lemma's degree %d the proved error is %.2g, above %.2g; use book continuous, or build",
 			f.target, z.Range(), degree, p.Error, max(eps, tolerance)/2)
 	}
-	y := c.Fitted(z, p, tolerance)
+	y := p.Wire(c, z, tolerance)
 	y = y.Narrow(interval.RangeOn(f.series, z.Range(), 4).Widen(y.Error()))
 	return y, smoothDepth(p.Coefficients, theoremEps(eps)) + shiftDepth(p.Centre, p.Radius), nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -49,8 +50,8 @@ func (b Texture) Build(ctx context.Context, t network.Type, eps float64) (*block
 		if err != nil {
 			return block.Signal{}, err
 		}
-		wave, err := c.CosPi(ctx, phase.Times(frequency.value.Div(interval.Pi())), share)
-		return c.Multiply(c.Store(wave), c.Store(amplitude), tolerance/4), err
+		carrier, err := wave.CosPi(ctx, c, phase.Times(frequency.value.Div(interval.Pi())), share)
+		return c.Multiply(c.Store(carrier), c.Store(amplitude), tolerance/4), err
 	})
 	if err != nil {
 		return nil, err

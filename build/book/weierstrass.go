@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -31,7 +32,7 @@ func (w Weierstrass) Build(ctx context.Context, t network.Type, eps float64) (*b
 	}
 	target := formula.Apply(formula.OpWeierstrass, p.expr, a.expr, varX)
 	result, err := solve(ctx, t, eps, domain, target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
-		return c.Weierstrass(ctx, x[0], p.value, a.value, tolerance)
+		return wave.Weierstrass(ctx, c, x[0], p.value, a.value, tolerance)
 	})
 	if err != nil {
 		return nil, err

@@ -1,5 +1,5 @@
 // Package curve approximates a function of one variable by a polynomial or by a
-// broken line, and proves the error.
+// broken line, proves the error, and wires the result into a circuit.
 //
 // Samples choose the approximation and so affect only its size. The error always
 // comes from Taylor enclosures of the difference over the whole interval.
