@@ -118,6 +118,6 @@ func (f Format) batchOf(name string, t network.Type, width int) *onnxpb.ValueInf
 	}
 	return &onnxpb.ValueInfo{
 		Name: &name,
-		Type: &onnxpb.Type{TensorType: &onnxpb.TensorType{ElemType: dataType(t), Shape: shape}},
+		Type: &onnxpb.Type{TensorType: &onnxpb.TensorType{ElemType: onnxpb.FloatType(t.Bits()).Enum(), Shape: shape}},
 	}
 }

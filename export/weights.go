@@ -18,7 +18,7 @@ type initializer struct {
 }
 
 func newInitializer(name string, t network.Type, fill func([]byte), dims ...int) initializer {
-	w := initializer{&onnxpb.Tensor{Name: &name, DataType: dataType(t)}, t.Bits() / 8, fill}
+	w := initializer{&onnxpb.Tensor{Name: &name, DataType: onnxpb.FloatType(t.Bits()).Enum()}, t.Bits() / 8, fill}
 	for _, dim := range dims {
 		w.header.Dims = append(w.header.Dims, int64(dim))
 		w.size *= dim
@@ -55,13 +55,6 @@ func put(raw []byte, t network.Type, index int, value float64) {
 	} else {
 		binary.LittleEndian.PutUint64(raw[8*index:], math.Float64bits(value))
 	}
-}
-
-func dataType(t network.Type) *onnxpb.DataType {
-	if t == network.Float32 {
-		return onnxpb.DataType_FLOAT.Enum()
-	}
-	return onnxpb.DataType_DOUBLE.Enum()
 }
 
 // fieldSize returns the length of a field with a payload of the given length.

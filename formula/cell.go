@@ -72,11 +72,3 @@ func pointOf(cell Box, choose func(interval.Interval) float64) Box {
 
 func lowEnd(a interval.Interval) float64  { return a.Lo }
 func highEnd(a interval.Interval) float64 { return a.Hi }
-
-// meet intersects two enclosures of the same values.
-func meet(a, b interval.Interval) interval.Interval {
-	if both, ok := a.Intersect(b); ok {
-		return both
-	}
-	return a.Hull(b)
-}

@@ -115,7 +115,7 @@ func (p *Program) prove(ctx context.Context, s step, values []interval.Interval,
 			if err != nil {
 				return interval.Interval{}, err
 			}
-			pr.known[i] = meet(pr.known[i], span)
+			pr.known[i] = pr.known[i].Meet(span)
 		}
 	}
 	const minCells = 256
@@ -158,7 +158,7 @@ func (pr *proof) subdivide(ctx context.Context, box Box, budget int) (interval.I
 func (pr *proof) settle(cell Box) (interval.Interval, fault) {
 	var x [2]interval.Interval
 	for i, operand := range pr.operands {
-		x[i] = meet(operand.value(cell), pr.known[i])
+		x[i] = operand.value(cell).Meet(pr.known[i])
 	}
 	value, fault := pr.rule.apply(x[0], x[1], pr.req)
 	for _, i := range []int{1, 0} { // a divisor first
@@ -169,7 +169,7 @@ func (pr *proof) settle(cell Box) (interval.Interval, fault) {
 			o := objective{pr.operands[i], negate}
 			above := interval.Entire()
 			above.Lo, _ = o.floor(cell)
-			x[i] = meet(x[i], o.signed(above))
+			x[i] = x[i].Meet(o.signed(above))
 			if pr.operands[0] == pr.operands[1] {
 				x[0] = x[1]
 			}

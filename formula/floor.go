@@ -86,7 +86,7 @@ func (p *Program) slope(cell Box, i, free int) interval.Interval {
 	for k := order - 1; k >= 1; k-- {
 		if inside[k+1].IsFinite() {
 			change := inside[k+1].Scale(float64(k + 1)).Mul(reach)
-			inside[k] = meet(inside[k], meet(atLo[k].Add(change), atHi[k].Sub(change)))
+			inside[k] = inside[k].Meet(atLo[k].Add(change).Meet(atHi[k].Sub(change)))
 		}
 	}
 	return inside[1]

@@ -26,7 +26,7 @@ func (p *Program) Range(ctx context.Context, box Box, output int) (interval.Inte
 	if err != nil {
 		return interval.Interval{}, err
 	}
-	return meet(span, checked[0]), nil
+	return span.Meet(checked[0]), nil
 }
 
 // maxSeparations limits how far below the root span looks for parts.

@@ -27,7 +27,7 @@ func Sigmoid(a Interval) Interval {
 			return Point(0.5)
 		}
 		m, k := scaledSigmoid(clampExp(x))
-		return m.interval().Ldexp(k).meet(unitRange)
+		return m.interval().Ldexp(k).Meet(unitRange)
 	})
 }
 

@@ -93,7 +93,7 @@ func Erf(a Interval) Interval {
 			return smallErf(exact(x)).interval()
 		}
 		m, k := scaledErfc(exact(min(x, erfLimit)))
-		return one.sub(m.ldexp(k)).interval().meet(unitRange)
+		return one.sub(m.ldexp(k)).interval().Meet(unitRange)
 	})
 }
 
@@ -104,6 +104,6 @@ func Erfc(a Interval) Interval {
 			return Point(1)
 		}
 		m, k := scaledErfc(exact(min(max(x, -erfLimit), erfLimit)))
-		return m.interval().Ldexp(k).meet(Interval{0, 2})
+		return m.interval().Ldexp(k).Meet(Interval{0, 2})
 	})
 }

@@ -108,6 +108,6 @@ func Tanh(a Interval) Interval {
 		}
 		// Past the limit the enclosure reaches 1, which bounds the rest.
 		t, _ := scaledExpm1(clampExp(-2 * x))
-		return t.neg().div(t.add(two)).interval().meet(unitRange)
+		return t.neg().div(t.add(two)).interval().Meet(unitRange)
 	})
 }

@@ -109,14 +109,20 @@ func (a Interval) Hull(b Interval) Interval { return Interval{min(a.Lo, b.Lo), m
 // Intersect returns the numbers common to a and b, and whether there are any.
 // If there are none, the interval is the zero value.
 func (a Interval) Intersect(b Interval) (Interval, bool) {
-	if c := a.meet(b); c.Lo <= c.Hi {
+	if c := (Interval{max(a.Lo, b.Lo), min(a.Hi, b.Hi)}); c.Lo <= c.Hi {
 		return c, true
 	}
 	return Interval{}, false
 }
 
-// meet intersects two enclosures of one quantity, which cannot be disjoint.
-func (a Interval) meet(b Interval) Interval { return Interval{max(a.Lo, b.Lo), min(a.Hi, b.Hi)} }
+// Meet combines two enclosures of one quantity. If they are disjoint, neither can be
+// trusted, and the result is [Entire].
+func (a Interval) Meet(b Interval) Interval {
+	if both, ok := a.Intersect(b); ok {
+		return both
+	}
+	return Entire()
+}
 
 // Bisect splits a at [Interval.Mid]. The halves share that point.
 func (a Interval) Bisect() (lo, hi Interval) {

@@ -68,7 +68,7 @@ func powIntAt(x float64, n int) Interval {
 	y := repeatedProduct(x, n)
 	// Products lose about an ulp for each factor, so long ones get a second opinion.
 	if size := math.Abs(float64(n)); size > 4 && size < 1<<53 && !y.IsPoint() {
-		return y.meet(powAt(x, float64(n)))
+		return y.Meet(powAt(x, float64(n)))
 	}
 	return y
 }

@@ -110,7 +110,7 @@ func (s Series) Tanh() Series {
 func (s Series) Sigmoid() Series {
 	y := Sigmoid(s[0])
 	// The product is accurate in the lower tail, and the square on wide intervals.
-	slope := y.Mul(y.Neg().Shift(1)).meet(y.Shift(-0.5).Sqr().Neg().Shift(0.25))
+	slope := y.Mul(y.Neg().Shift(1)).Meet(y.Shift(-0.5).Sqr().Neg().Shift(0.25))
 	return s.Compose(riccati(len(s), y, slope, 1, -1))
 }
 
@@ -137,7 +137,7 @@ func asinSlope(x Series) Series {
 		return Constant(Entire(), x.Order())
 	}
 	// The factored form keeps its accuracy near ±1.
-	square[0] = square[0].meet(x[0].Shift(1).Mul(x[0].Neg().Shift(1)))
+	square[0] = square[0].Meet(x[0].Shift(1).Mul(x[0].Neg().Shift(1)))
 	return square.power(Point(-0.5), square[0], func(y Interval) Interval { return Point(1).Div(Sqrt(y)) })
 }
 

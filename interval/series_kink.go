@@ -83,7 +83,7 @@ func (s Series) Hypot(t Series) Series {
 	r[0] = Hypot(s[0], t[0])
 	if len(r) > 1 {
 		// By the triangle inequality, this holds at the origin too.
-		r[1] = r[1].meet(Symmetric(Hypot(s.slopes(), t.slopes()).Hi))
+		r[1] = r[1].Meet(Symmetric(Hypot(s.slopes(), t.slopes()).Hi))
 	}
 	return r.seal(len(r))
 }

@@ -45,7 +45,7 @@ func (w *wave) at(x float64, p phase) Interval {
 	case w.advance == 0 && math.Abs(x) < tiny:
 		return nearZero(w.slope, x)
 	}
-	return p.sin(w.advance).interval().meet(signedUnit)
+	return p.sin(w.advance).interval().Meet(signedUnit)
 }
 
 func (w *wave) over(a Interval) Interval {

@@ -88,7 +88,7 @@ func (f *form) bounds() interval.Interval {
 	if math.IsInf(f.size, 0) {
 		return interval.Entire()
 	}
-	return tighter(interval.Point(f.centre).Widen(f.spread()), interval.Point(f.mid).Widen(f.rad))
+	return interval.Point(f.centre).Widen(f.spread()).Meet(interval.Point(f.mid).Widen(f.rad))
 }
 
 // within records another enclosure of the quantity, and keeps only that if the axes add nothing.
@@ -119,13 +119,4 @@ func (f *form) multiply(a, b *form) {
 	f.add(factor{value: a.centre}, b)
 	f.settle(2)
 	f.within(a.bounds().Mul(b.bounds()))
-}
-
-// tighter returns what two enclosures of one quantity have in common.
-func tighter(a, b interval.Interval) interval.Interval {
-	common, ok := a.Intersect(b)
-	if !ok {
-		panic("convert: contradictory enclosures " + a.String() + " and " + b.String())
-	}
-	return common
 }

@@ -92,7 +92,7 @@ func (c *lineCache) tile(s span) *tile {
 	over := f(interval.Variable(x, 2))
 	t.at, t.over[2] = [2]interval.Interval(f(interval.Variable(interval.Point(t.middle), 1))), over[2].Scale(2)
 	for k := 1; k >= 0; k-- { // the mean value theorem
-		t.over[k] = tighter(over[k], t.at[k].Add(t.over[k+1].Mul(t.offsets)))
+		t.over[k] = over[k].Meet(t.at[k].Add(t.over[k+1].Mul(t.offsets)))
 	}
 	return t
 }
@@ -112,7 +112,7 @@ func fit(tiles []*tile, order int) line {
 	}
 	var intercept interval.Interval
 	for i, t := range tiles {
-		rest := tighter(t.over[order].Sub(t.offsets.Scale(l.slope)), t.at[order].Add(t.over[order+1].Shift(-l.slope).Mul(t.offsets)))
+		rest := t.over[order].Sub(t.offsets.Scale(l.slope)).Meet(t.at[order].Add(t.over[order+1].Shift(-l.slope).Mul(t.offsets)))
 		if rest = rest.Sub(interval.Point(t.middle).Scale(l.slope)); i == 0 {
 			intercept = rest
 		}

@@ -121,15 +121,8 @@ func readCase(folder string) (Case, error) {
 	}
 }
 
-func dataType(t network.Type) onnxpb.DataType {
-	if t == network.Float32 {
-		return onnxpb.DataType_FLOAT
-	}
-	return onnxpb.DataType_DOUBLE
-}
-
 func encodeTensor(name string, t network.Type, width int, values []float64) ([]byte, error) {
-	tensor := &onnxpb.Tensor{Name: &name, DataType: dataType(t).Enum(), Dims: []int64{int64(len(values) / width), int64(width)}}
+	tensor := &onnxpb.Tensor{Name: &name, DataType: onnxpb.FloatType(t.Bits()).Enum(), Dims: []int64{int64(len(values) / width), int64(width)}}
 	for _, v := range values {
 		if t == network.Float32 {
 			tensor.RawData = binary.LittleEndian.AppendUint32(tensor.RawData, math.Float32bits(float32(v)))
@@ -150,7 +143,7 @@ func readTensor(path string, t network.Type, width int) ([]float64, error) {
 	size := t.Bits() / 8
 	rows := len(tensor.RawData) / size / width
 	if err != nil || rows == 0 || rows*width*size != len(tensor.RawData) ||
-		tensor.GetDataType() != dataType(t) || !slices.Equal(tensor.Dims, []int64{int64(rows), int64(width)}) {
+		tensor.GetDataType() != onnxpb.FloatType(t.Bits()) || !slices.Equal(tensor.Dims, []int64{int64(rows), int64(width)}) {
 		return nil, fmt.Errorf("%s is not a %v tensor of shape [N,%d] with raw data", path, t, width)
 	}
 	values := make([]float64, 0, rows*width)

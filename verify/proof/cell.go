@@ -58,7 +58,7 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 	for j, output := range reduced.outputs() {
 		miss := e.modelOf(&e.states[output.id]).minus(c.targets[j])
 		miss.rest = miss.rest.Widen(reduced.slack[j])
-		span := tighter(e.basis.values(miss), e.states[output.id].span.Widen(reduced.slack[j]).Sub(c.ranges[j]))
+		span := e.basis.values(miss).Meet(e.states[output.id].span.Widen(reduced.slack[j]).Sub(c.ranges[j]))
 		if span.Mag() > e.best.error {
 			e.seek(miss, box, math.Copysign(1, span.Lo+span.Hi))
 		}

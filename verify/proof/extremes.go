@@ -26,7 +26,7 @@ func (b *basis) values(m *model) interval.Interval {
 		quadratic = quadratic.Widen(m.terms[t.c])
 	}
 	if quadratic != separate {
-		quadratic = tighter(quadratic, interval.Interval{Lo: -b.summit(m, -1), Hi: b.summit(m, 1)})
+		quadratic = quadratic.Meet(interval.Interval{Lo: -b.summit(m, -1), Hi: b.summit(m, 1)})
 	}
 	return total.Add(quadratic)
 }

@@ -53,10 +53,5 @@ func (l *ledger) addRise(value, slope, from, to float64) float64 {
 	return l.addProduct(value, slope, l.add(to, -from, math.Abs(slope)), 1)
 }
 
-// tighter returns the common part of two enclosures of one set.
-func tighter(a, b interval.Interval) interval.Interval {
-	return interval.Interval{Lo: max(a.Lo, b.Lo), Hi: min(a.Hi, b.Hi)}
-}
-
 // offset encloses x - origin.
 func offset(x, origin float64) interval.Interval { return interval.Point(x).Shift(-origin) }

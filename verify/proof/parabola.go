@@ -116,7 +116,7 @@ func (z *state) against(pieces []piece, curve, slope float64) parabola {
 			leaving := p.slope.Shift(-slope).Sub(to.Scale(curve).Scale(2))
 			if entering.Hull(leaving).Contains(0) {
 				vertex := start.Add(entering.Sqr().Div(interval.Point(curve).Scale(4)))
-				here = tighter(here.Hull(vertex), here.Add(interval.Interval{Hi: p.bulge()}.Scale(curve)))
+				here = here.Hull(vertex).Meet(here.Add(interval.Interval{Hi: p.bulge()}.Scale(curve)))
 			}
 		}
 		rest, from, start = rest.Hull(here), to, end

@@ -43,7 +43,7 @@ func Ranges(ctx context.Context, n *network.Network, box formula.Box) ([][]inter
 				sum = sum.Add(inputs[j].Scale(w))
 			}
 			if spans != nil && !c.lanes[k+1][i].copied {
-				sum = tighter(sum, c.units[c.lanes[k+1][i].unit].sum(spans))
+				sum = sum.Meet(c.units[c.lanes[k+1][i].unit].sum(spans))
 			}
 			ranges[k], outputs[i] = append(ranges[k], sum), sum.Relu()
 		}
@@ -93,7 +93,7 @@ func (c *circuit) spans(ctx context.Context, box formula.Box) ([]interval.Interv
 			for _, cell := range found {
 				hull = hull.Hull(cell[id])
 			}
-			spans[id] = tighter(spans[id], hull)
+			spans[id] = spans[id].Meet(hull)
 		}
 		next, finer := 2*slices.Max(work)*int64(len(grid)), []formula.Box(nil)
 		for i, cell := range grid {
@@ -109,7 +109,7 @@ func (c *circuit) spans(ctx context.Context, box formula.Box) ([]interval.Interv
 		grid = finer
 	}
 	for _, n := range c.graph.nodes {
-		spans[n.id] = tighter(spans[n.id], crew[0].propagate(n, spans))
+		spans[n.id] = spans[n.id].Meet(crew[0].propagate(n, spans))
 	}
 	return spans, nil
 }

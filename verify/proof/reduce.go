@@ -133,7 +133,7 @@ func (r *reducer) measure(z *state) {
 		}
 	} else if len(z.form.edges) > 1 && !r.hurried() {
 		z.model = r.enclose(z.form)
-		z.span = tighter(z.span, r.basis.values(z.model))
+		z.span = z.span.Meet(r.basis.values(z.model))
 	}
 	z.mid, z.rad = z.span.Mid(), z.span.Rad()
 }

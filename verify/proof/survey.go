@@ -31,7 +31,7 @@ func (s *surveyor) visit(n node, noise float64) bool {
 	if !s.step(n, noise) {
 		return false
 	}
-	s.spans[n.id] = tighter(s.states[n.id].old(), s.propagate(n, s.spans).Widen(noise))
+	s.spans[n.id] = s.states[n.id].old().Meet(s.propagate(n, s.spans).Widen(noise))
 	return true
 }
 
@@ -144,7 +144,7 @@ func (s *surveyor) rowErrors(box formula.Box) []float64 {
 			if l.copied {
 				next = row.copy(before)
 			} else {
-				sum := tighter(u.sum(s.spans).Widen(row.brought), row.sum)
+				sum := u.sum(s.spans).Widen(row.brought).Meet(row.sum)
 				next.values, errs[l.unit] = row.round(sum, k < s.network.Depth()-1)
 			}
 			next.hinge = siblings.place(i, row)

@@ -48,7 +48,7 @@ func (g *Graph) nodeRange(n *Node) interval.Interval {
 	const largestSearched = 400
 	if !bounds[0].IsFinite() || g.searches > 0 && n.size <= largestSearched && n.dependent() {
 		g.searches--
-		bounds[0] = meet(bounds[0], g.search(n))
+		bounds[0] = bounds[0].Meet(g.search(n))
 	}
 	n.bounds = &bounds[0]
 	return bounds[0]
@@ -74,14 +74,6 @@ func (g *Graph) span(e *formula.Expr, names []string, box formula.Box) interval.
 		return interval.Entire()
 	}
 	return r
-}
-
-// meet intersects two enclosures of one set.
-func meet(a, b interval.Interval) interval.Interval {
-	if both, ok := a.Intersect(b); ok {
-		return both
-	}
-	return a
 }
 
 // dependent reports whether two arguments or terms share an input.
@@ -126,10 +118,10 @@ func (g *Graph) Argument(n *Node) interval.Interval {
 		}
 		within = interval.Interval{Hi: math.Inf(1)}
 		if p.Value().Hi < 0 {
-			within = meet(within, interval.Pow(value, interval.Point(1).Div(p.Value())))
+			within = within.Meet(interval.Pow(value, interval.Point(1).Div(p.Value())))
 		}
 	}
-	return meet(g.Range(n.Args[0]), within)
+	return g.Range(n.Args[0]).Meet(within)
 }
 
 // local returns a program for n whose inputs are its distinct operands. The program
