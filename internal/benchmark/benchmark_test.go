@@ -44,7 +44,7 @@ func sideBySide(b *testing.B, files ...string) {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads)) // gorgonia takes all there are
 			var ratios []float64
 			for b.Loop() {
-				ratios = table(b, files, threads)
+				ratios = raceTable(b, files, threads)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(stat.GeometricMean(ratios, nil), "mean-ratio")
@@ -53,8 +53,8 @@ func sideBySide(b *testing.B, files ...string) {
 	}
 }
 
-// table prints a line for each file, and returns how many times faster than onnxruntime it ran.
-func table(b *testing.B, files []string, threads int) (ratios []float64) {
+// raceTable prints a line for each file, and returns how many times faster than onnxruntime it ran.
+func raceTable(b *testing.B, files []string, threads int) (ratios []float64) {
 	fmt.Printf("\nKernel %s, threads %d, times in ns\n\n", kernel.Name(), threads)
 	fmt.Println("| Model | Type | Depth | Nonzeros | A row (batch) | onnxruntime (batch) | Ratio | gorgonia | One call | onnxruntime |")
 	fmt.Println("| --- | --- |" + strings.Repeat(" ---: |", 8))
