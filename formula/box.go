@@ -73,7 +73,7 @@ func grow(box, outer Box, allowed func() bool) {
 func (d Domain) outward(bits int) Box {
 	box := make(Box, d.Len())
 	for i, ends := range d.ends {
-		box[i] = interval.Interval{Lo: roundDown(ends[0].Lo, bits), Hi: roundUp(ends[1].Hi, bits)}
+		box[i] = interval.Interval{Lo: interval.RoundDown(ends[0].Lo, bits), Hi: interval.RoundUp(ends[1].Hi, bits)}
 	}
 	return box
 }
@@ -93,26 +93,9 @@ func (d Domain) inward(bits, ulps int) Box {
 				hi = math.Nextafter(hi, math.Inf(-1))
 			}
 		}
-		if lo, hi = roundUp(lo, bits), roundDown(hi, bits); lo <= hi {
+		if lo, hi = interval.RoundUp(lo, bits), interval.RoundDown(hi, bits); lo <= hi {
 			box[i] = interval.Interval{Lo: lo, Hi: hi}
 		}
 	}
 	return box
 }
-
-// roundDown returns the greatest float of the given size that is at most x.
-func roundDown(x float64, bits int) float64 {
-	if bits == 32 {
-		if x < -math.MaxFloat32 {
-			return math.Inf(-1)
-		}
-		y := float32(min(x, math.MaxFloat32))
-		if float64(y) > x {
-			y = math.Nextafter32(y, -math.MaxFloat32)
-		}
-		x = float64(y)
-	}
-	return x + 0 // not -0
-}
-
-func roundUp(x float64, bits int) float64 { return 0 - roundDown(-x, bits) }

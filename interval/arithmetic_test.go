@@ -60,6 +60,34 @@ func TestDirectedRoundingIsTightest(t *testing.T) {
 	}
 }
 
+func TestRoundingToFloat32IsTightest(t *testing.T) {
+	edges := []float64{0, least, 0x1p-150, 0x1p-149, 0x1p-126, 1, math.MaxFloat32, math.MaxFloat32 + 0x1p102, 0x1p128, huge, inf}
+	r := seeded()
+	for range 5000 {
+		edges = append(edges, anyFloat(r), randomFloat(r, -155, 130))
+	}
+	for _, edge := range edges {
+		for _, x := range []float64{edge, -edge, math.Nextafter(edge, inf), math.Nextafter(edge, -inf)} {
+			nearest, side := big.NewFloat(x).Float32()
+			lo, hi := nearest, nearest
+			switch side {
+			case big.Below:
+				hi = math.Nextafter32(nearest, float32(inf))
+			case big.Above:
+				lo = math.Nextafter32(nearest, float32(-inf))
+			case big.Exact:
+			}
+			got, want := Interval{RoundDown(x, 32), RoundUp(x, 32)}, Interval{float64(lo) + 0, float64(hi) + 0}
+			if got != want || math.Signbit(got.Lo) != math.Signbit(want.Lo) || math.Signbit(got.Hi) != math.Signbit(want.Hi) {
+				t.Fatalf("%x rounds to %v, want %v", x, got, want)
+			}
+			if RoundDown(x, 64) != x || RoundUp(x, 64) != x {
+				t.Fatalf("%x changes in float64", x)
+			}
+		}
+	}
+}
+
 func TestArithmeticIsTheHullOfItsCorners(t *testing.T) {
 	r := seeded()
 	for range 50_000 {
@@ -158,6 +186,9 @@ func TestKnownArithmetic(t *testing.T) {
 		"scale by Inf":      {unitRange.Scale(inf), Interval{0, inf}},
 		"Point(NaN)":        {Point(math.NaN()), Entire()},
 		"Symmetric(NaN)":    {Symmetric(math.NaN()), Entire()},
+		"meet":              {Interval{-1, 0.5}.Meet(Interval{0, inf}), Interval{0, 0.5}},
+		"meet at an end":    {unitRange.Meet(Interval{1, 2}), Point(1)},
+		"meet nowhere":      {unitRange.Meet(Point(2)), Entire()},
 		"left half":         {left, Interval{1, 2.5}},
 		"right half":        {right, Interval{2.5, 4}},
 	})

@@ -141,3 +141,22 @@ func pow2(e int) float64 { return math.Float64frombits(uint64(e+1023) << 52) }
 
 // AddProductUp returns an upper bound on a + b*c, rounding the product and the sum up.
 func AddProductUp(a, b, c float64) float64 { return AddUp(a, MulUp(b, c)) }
+
+// RoundUp returns the least float of the given size, 32 or 64 bits, that is at least x.
+func RoundUp(x float64, bits int) float64 { return 0 - RoundDown(-x, bits) }
+
+// RoundDown returns the greatest float of the given size, 32 or 64 bits, that is at most x.
+func RoundDown(x float64, bits int) float64 {
+	switch {
+	case bits != 32 || math.IsInf(x, 1):
+		return x + 0 // not -0
+	case x < -math.MaxFloat32:
+		return math.Inf(-1)
+	}
+	// Go does not define a conversion that overflows.
+	nearest := float32(min(x, math.MaxFloat32))
+	if float64(nearest) > x {
+		nearest = math.Nextafter32(nearest, -math.MaxFloat32)
+	}
+	return float64(nearest) + 0
+}

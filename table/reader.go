@@ -93,22 +93,15 @@ func open[T Float](file io.Reader, want Columns) (*Reader[T], error) {
 
 // limits returns the least and the largest finite value that each column may have.
 func limits[T Float](want Columns) []limit[T] {
-	all := make([]limit[T], want.Count)
+	all, bits := make([]limit[T], want.Count), 8*sizeOf[T]()
 	for j := range all {
 		side := interval.Symmetric(math.MaxFloat64)
 		if want.Box != nil {
 			side = interval.Interval{Lo: max(side.Lo, want.Box[j].Lo), Hi: min(side.Hi, want.Box[j].Hi)}
 		}
-		all[j] = limit[T]{-roundDown[T](-side.Lo), roundDown[T](side.Hi)}
+		all[j] = limit[T]{T(interval.RoundUp(side.Lo, bits)), T(interval.RoundDown(side.Hi, bits))}
 	}
 	return all
-}
-
-func roundDown[T Float](x float64) T {
-	if float64(T(x)) > x {
-		return T(math.Nextafter32(float32(x), float32(math.Inf(-1))))
-	}
-	return T(x)
 }
 
 // Read fills values, which must have room for a row, with as many rows as fit, and
