@@ -10,8 +10,9 @@ import (
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// maxBatch is large enough to hide what it costs to start a graph.
-const maxBatch = 1024
+// maxBatch hides what it costs to call an operator. It keeps a narrow layer in the processor's cache,
+// and below the size from which gonum starts goroutines for each product.
+const maxBatch = 192
 
 // Gorgonia runs a network on gorgonia's own operators. It takes and returns what
 // [network.Network.Evaluate] does, and its result does not depend on the batch or on the
@@ -37,9 +38,9 @@ func runGorgonia[T network.Float](ctx context.Context, n *network.Network, x []f
 	stage := progress.Start(ctx, "running gorgonia", (count+batch-1)/batch*n.Depth())
 	y := make([]float64, count*n.Outputs())
 	err := inBatches(ctx, count, batch, func() func(first, end int) error {
-		r := &runner[T]{network: n, graphs: graphCache[T]{batch: batch}, stage: stage}
+		w := newWorkspace[T](n, batch)
 		return func(first, end int) error {
-			return r.run(ctx, x[first*n.Inputs():end*n.Inputs()], y[first*n.Outputs():end*n.Outputs()])
+			return w.run(ctx, stage, n, x[first*n.Inputs():end*n.Inputs()], y[first*n.Outputs():end*n.Outputs()])
 		}
 	})
 	if err != nil {
@@ -48,39 +49,31 @@ func runGorgonia[T network.Float](ctx context.Context, n *network.Network, x []f
 	return y, nil
 }
 
-// runner takes batches through a network, a layer at a time. Values are stored a neuron
-// a row and an input a column, above a last row of ones that carries the biases.
-type runner[T network.Float] struct {
-	network *network.Network
-	graphs  graphCache[T]
-	stage   *progress.Stage
-}
-
-func (r *runner[T]) run(ctx context.Context, x, y []float64) error {
-	batch, inputs, outputs := r.graphs.batch, r.network.Inputs(), r.network.Outputs()
-	values := make([]T, (inputs+1)*batch)
+// run takes one batch through a network, a layer at a time.
+func (w *workspace[T]) run(ctx context.Context, stage *progress.Stage, n *network.Network, x, y []float64) error {
+	batch, inputs, outputs := w.batch, n.Inputs(), n.Outputs()
+	clear(w.factors[:inputs*batch])
 	for i, v := range x {
-		values[i%inputs*batch+i/inputs] = T(v)
+		w.factors[i%inputs*batch+i/inputs] = T(v)
 	}
 	for column := range batch {
-		values[inputs*batch+column] = 1
+		w.factors[inputs*batch+column] = 1
 	}
 	overflowed := make([]bool, batch)
-	for k, layer := range r.network.Layers() {
+	for k, layer := range n.Layers() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if k > 0 {
-			tameOverflow(values, overflowed)
+			tameOverflow(w.sums[:(layer.Inputs()+1)*batch], overflowed)
 		}
-		var err error
-		if values, err = r.graphs.apply(layer, k > 0, values); err != nil {
+		if err := w.apply(layer, k > 0); err != nil {
 			return fmt.Errorf("%w: gorgonia, at layer %d: %w", ErrRuntime, k+1, err)
 		}
-		r.stage.Add(1)
+		stage.Add(1)
 	}
 	for i := range y {
-		y[i] = float64(values[i%outputs*batch+i/outputs])
+		y[i] = float64(w.sums[i%outputs*batch+i/outputs])
 		if overflowed[i/outputs] {
 			y[i] = math.NaN()
 		}

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"testing"
 
-	"gorgonia.org/gorgonia"
-
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -87,25 +85,16 @@ func TestGorgoniaAtOverflowAndZero(t *testing.T) {
 	}
 }
 
-func TestGraphCacheStaysBounded(t *testing.T) {
-	cache := graphCache[float32]{batch: maxBatch}
-	for inputs := 1; inputs < 150; inputs++ {
-		must(cache.apply(network.NewLayer(inputs, network.Row{}), true, nil))
-		if cache.values > 2*cachedValues {
-			t.Fatalf("after %d shapes the cache holds %d values", inputs, cache.values)
-		}
-	}
-}
-
-func TestCollidesSeesEqualHashes(t *testing.T) {
-	for names, want := range map[[2]string]bool{{"w0", "x0"}: false, {"46c2d9e4", "327fd678"}: true} {
-		g := gorgonia.NewGraph()
-		for _, name := range names {
-			operand(g, name, make([]float64, 4), 2)
-		}
-		if collides(g) != want {
-			t.Errorf("nodes named %q: collides is %v", names, !want)
-		}
+func TestGorgoniaMakesNoMatricesForALayer(t *testing.T) {
+	const depth, width, count = 200, 30, 2000
+	n := chainOf(network.Float64, func() float64 { return 1.0 / width }, slices.Repeat([]int{width}, depth+1)...)
+	x := make([]float64, count*width)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	must(Gorgonia(t.Context(), n, x))
+	runtime.ReadMemStats(&after)
+	if allocated, computed := after.TotalAlloc-before.TotalAlloc, uint64(8*depth*width*count); allocated > computed/4 {
+		t.Errorf("%d bytes were allocated for %d of values", allocated, computed)
 	}
 }
 

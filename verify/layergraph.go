@@ -1,11 +1,10 @@
 package verify
 
 import (
-	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 
+	"gonum.org/v1/gonum/graph"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -24,111 +23,127 @@ type layerShape struct {
 //	| 0 1 | * |     1      |
 //
 // One graph for a whole network takes time quadratic in its depth to compile, and is
-// silently wrong when two of its nodes share a 32-bit hash. Here every operand is a matrix
-// of at least 2 by 2 whose shape is fixed with the graph. That matters because the tape
-// runs on a goroutine of its own, where a panic over a shape could not be recovered.
-type layerGraph[T network.Float] struct {
-	weights, values []T // the memory behind the two operands
-	result          *gorgonia.Node
-	machine         gorgonia.VM
+// silently wrong when two of its nodes share a 32-bit hash.
+//
+// The graph is kept as its operations in order, each with a fixed place for its result.
+// gorgonia's tape machine would call the same operators, but with a new goroutine and three
+// new matrices for each layer.
+type layerGraph []operation
+
+type operation struct {
+	operator gorgonia.UsePreallocDoer
+	operands []gorgonia.Value
+	result   gorgonia.Value
+}
+
+func (l layerGraph) run() error {
+	for _, o := range l {
+		if _, err := o.operator.UsePreallocDo(o.result, o.operands...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// workspace is the memory that the graphs of all layer shapes share. It belongs to one goroutine.
+// Values are stored a neuron a row and an input a column, above a row of ones that carries the biases.
+type workspace[T network.Float] struct {
+	batch   int
+	weights []T
+	sums    []T // what a layer gives, and the next one rectifies
+	mask    []T // which of the sums are not negative
+	factors []T // what the weights multiply: the rectified sums, or the network's inputs
+	graphs  map[layerShape]layerGraph
+}
+
+func newWorkspace[T network.Float](n *network.Network, batch int) *workspace[T] {
+	weights, rows := 0, 0
+	for _, layer := range n.Layers() {
+		weights, rows = max(weights, (layer.Outputs()+1)*(layer.Inputs()+1)), max(rows, layer.Outputs()+1, layer.Inputs()+1)
+	}
+	return &workspace[T]{
+		batch: batch, weights: make([]T, weights), graphs: map[layerShape]layerGraph{},
+		sums: make([]T, rows*batch), mask: make([]T, rows*batch), factors: make([]T, rows*batch),
+	}
+}
+
+// apply runs a layer, on the sums if they are hidden neurons and else on the factors.
+func (w *workspace[T]) apply(layer network.Layer, hidden bool) (err error) {
+	shape := layerShape{layer.Inputs(), layer.Outputs(), hidden}
+	g, ok := w.graphs[shape]
+	if !ok {
+		if g, err = w.newGraph(shape); err != nil {
+			return err
+		}
+		w.graphs[shape] = g
+	}
+	columns := layer.Inputs() + 1
+	weights := w.weights[:(layer.Outputs()+1)*columns]
+	clear(weights)
+	for row := range layer.Outputs() {
+		for input, weight := range layer.Terms(row) {
+			weights[row*columns+input] = T(weight)
+		}
+		weights[(row+1)*columns-1] = T(layer.Bias(row))
+	}
+	weights[len(weights)-1] = 1
+	return g.run()
 }
 
 // building serialises the making of graphs, which races on gorgonia's globals.
 var building sync.Mutex
 
-func newLayerGraph[T network.Float](s layerShape, batch int) (*layerGraph[T], error) {
+func (w *workspace[T]) newGraph(s layerShape) (layerGraph, error) {
 	building.Lock()
 	defer building.Unlock()
-	l := &layerGraph[T]{weights: make([]T, (s.outputs+1)*(s.inputs+1)), values: make([]T, (s.inputs+1)*batch)}
-	// Hashes come from names, so other names cure a collision.
-	for attempt := range 8 {
-		g := gorgonia.NewGraph()
-		w := operand(g, fmt.Sprint("w", attempt), l.weights, s.outputs+1)
-		x := operand(g, fmt.Sprint("x", attempt), l.values, s.inputs+1)
-		var err error
-		if s.hidden {
-			if x, err = gorgonia.Rectify(x); err != nil {
-				return nil, err
-			}
-		}
-		if l.result, err = gorgonia.Mul(w, x); err != nil {
-			return nil, err
-		}
-		if !collides(g) {
-			l.machine = gorgonia.NewTapeMachine(g)
-			// Its finalizer is only for CUDA, and would keep dropped graphs alive: with many
-			// shapes, they pile up faster than the collector can free them.
-			runtime.SetFinalizer(l.machine, nil)
-			return l, nil
-		}
+	g := gorgonia.NewGraph()
+	weights := operand(g, "weights", matrix(w.weights, s.outputs+1, s.inputs+1))
+	var factors *gorgonia.Node
+	// The results of the operations, in order: Rectify is a comparison and a product.
+	results := []gorgonia.Value{matrix(w.mask, s.inputs+1, w.batch), matrix(w.factors, s.inputs+1, w.batch), matrix(w.sums, s.outputs+1, w.batch)}
+	var err error
+	if !s.hidden {
+		factors, results = operand(g, "inputs", results[1]), results[2:]
+	} else if factors, err = gorgonia.Rectify(operand(g, "sums", matrix(w.sums, s.inputs+1, w.batch))); err != nil {
+		return nil, err
 	}
-	return nil, errors.New("the nodes of its graph keep sharing a hash")
+	product, err := gorgonia.Mul(weights, factors)
+	if err != nil {
+		return nil, err
+	}
+	return schedule(product, results)
+}
+
+// schedule lists the operations that lead to a node, operands first, and gives each the next of the results.
+func schedule(last *gorgonia.Node, results []gorgonia.Value) (layerGraph, error) {
+	var operations layerGraph
+	var valueOf func(node *gorgonia.Node) gorgonia.Value
+	valueOf = func(node *gorgonia.Node) gorgonia.Value {
+		operator, ok := node.Op().(gorgonia.UsePreallocDoer)
+		if !ok {
+			return node.Value() // an input or a constant
+		}
+		o := operation{operator: operator}
+		for _, child := range graph.NodesOf(last.Graph().From(node.ID())) {
+			o.operands = append(o.operands, valueOf(child.(*gorgonia.Node)))
+		}
+		o.result = results[len(operations)%len(results)]
+		operations = append(operations, o)
+		return o.result
+	}
+	if valueOf(last); len(operations) != len(results) {
+		return nil, fmt.Errorf("its graph has %d operations, not %d", len(operations), len(results))
+	}
+	return operations, nil
+}
+
+// matrix is the start of the memory. It has at least two rows and two columns, since gorgonia
+// treats vectors and scalars as cases of their own.
+func matrix[T network.Float](memory []T, rows, columns int) gorgonia.Value {
+	return tensor.New(tensor.WithShape(rows, columns), tensor.WithBacking(memory[:rows*columns]))
 }
 
 // operand adds a matrix to the graph. It needs a name: unnamed nodes of one shape become one node.
-func operand[T network.Float](g *gorgonia.ExprGraph, name string, backing []T, rows int) *gorgonia.Node {
-	value := tensor.New(tensor.WithShape(rows, len(backing)/rows), tensor.WithBacking(backing))
+func operand(g *gorgonia.ExprGraph, name string, value gorgonia.Value) *gorgonia.Node {
 	return gorgonia.NewMatrix(g, value.Dtype(), gorgonia.WithName(name), gorgonia.WithShape(value.Shape()...), gorgonia.WithValue(value))
-}
-
-// collides reports whether the tape compiler would take two nodes for one.
-func collides(g *gorgonia.ExprGraph) bool {
-	hashes := map[uint32]bool{}
-	for _, node := range g.AllNodes() {
-		hashes[node.Hashcode()] = true
-	}
-	return len(hashes) < len(g.AllNodes())
-}
-
-// apply writes both operands afresh, since gorgonia's operators may work in place.
-func (l *layerGraph[T]) apply(layer network.Layer, values []T) ([]T, error) {
-	copy(l.values, values)
-	clear(l.weights)
-	columns := layer.Inputs() + 1
-	for row := range layer.Outputs() {
-		for input, weight := range layer.Terms(row) {
-			l.weights[row*columns+input] = T(weight)
-		}
-		l.weights[(row+1)*columns-1] = T(layer.Bias(row))
-	}
-	l.weights[len(l.weights)-1] = 1
-
-	defer l.machine.Reset()
-	if err := l.machine.RunAll(); err != nil {
-		return nil, err
-	}
-	result, ok := l.result.Value().Data().([]T)
-	if !ok {
-		return nil, fmt.Errorf("the result has type %v", l.result.Value().Dtype())
-	}
-	return result, nil
-}
-
-// cachedValues limits the numbers that the graphs of one cache hold, apart from the newest.
-const cachedValues = 1 << 22
-
-// graphCache keeps the graphs of the layer shapes seen lately. It belongs to one
-// goroutine, because a graph cannot be run from two.
-type graphCache[T network.Float] struct {
-	batch  int
-	graphs map[layerShape]*layerGraph[T]
-	values int
-}
-
-func (c *graphCache[T]) apply(layer network.Layer, hidden bool, values []T) ([]T, error) {
-	shape := layerShape{layer.Inputs(), layer.Outputs(), hidden}
-	g, ok := c.graphs[shape]
-	if !ok {
-		var err error
-		if g, err = newLayerGraph[T](shape, c.batch); err != nil {
-			return nil, err
-		}
-		if c.graphs == nil || c.values > cachedValues {
-			c.graphs, c.values = map[layerShape]*layerGraph[T]{}, 0
-		}
-		c.graphs[shape] = g
-		// The operands, Rectify's mask and product, and the result.
-		c.values += len(g.weights) + 3*len(g.values) + (shape.outputs+1)*c.batch
-	}
-	return g.apply(layer, values)
 }
