@@ -15,6 +15,9 @@
 // The last rule frees the program from tracking the sign of a zero, which can only
 // ever change the sign of another zero.
 //
+// A [Curve] runs other activations, as a table of polynomials. It too has the same
+// bits on every machine.
+//
 // After changing the generator, run go generate here. It is a module of its own, so
 // that importers of relu2onnx do not depend on avo. The build tag purego leaves the
 // assembly out.

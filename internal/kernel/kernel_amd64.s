@@ -4985,3 +4985,103 @@ loop:
 	JNE     loop
 	VZEROUPPER
 	RET
+
+// func curveF64(y []float64, x []float64, cells []int32, middle *float64, constants *float64) (finite bool)
+// Requires: AVX, FMA3
+TEXT ·curveF64(SB), NOSPLIT, $0-89
+	MOVQ         constants+80(FP), AX
+	VBROADCASTSD (AX), Y8
+	VBROADCASTSD 8(AX), Y9
+	VBROADCASTSD 16(AX), Y10
+	VBROADCASTSD 24(AX), Y11
+	VBROADCASTSD 32(AX), Y12
+	VBROADCASTSD 40(AX), Y13
+	VBROADCASTSD 48(AX), Y14
+	VBROADCASTSD 56(AX), Y15
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         cells_base+48(FP), DX
+	MOVQ         x_len+32(FP), BX
+	IMUL3Q       $0x00000008, BX, BX
+	ADDQ         CX, BX
+
+find:
+	VMOVAPS     Y9, Y0
+	VFMADD231PD (CX), Y8, Y0
+	VMULPD      Y12, Y0, Y1
+	VMAXPD      Y13, Y1, Y1
+	VMINPD      Y14, Y1, Y1
+	VCVTPD2DQY  Y1, X1
+	VMOVUPS     X1, (DX)
+	VCVTDQ2PD   X1, Y1
+	VFMADD231PD Y1, Y15, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x10, DX
+	ADDQ        $0x20, CX
+	CMPQ        CX, BX
+	JNE         find
+	MOVQ        y_base+0(FP), AX
+	MOVQ        cells_base+48(FP), CX
+	MOVQ        middle+72(FP), DX
+	MOVQ        x_len+32(FP), BX
+	IMUL3Q      $0x00000008, BX, BX
+	ADDQ        AX, BX
+	VXORPS      Y7, Y7, Y7
+
+evaluate:
+	VMOVUPS     (AX), Y0
+	VMULPD      Y0, Y0, Y1
+	MOVLQSX     (CX), SI
+	MOVQ        (DX)(SI*8), SI
+	MOVLQSX     4(CX), DI
+	MOVQ        (DX)(DI*8), DI
+	MOVLQSX     8(CX), R8
+	MOVQ        (DX)(R8*8), R8
+	MOVLQSX     12(CX), R9
+	MOVQ        (DX)(R9*8), R9
+	VMOVUPS     48(SI), X4
+	VINSERTF128 $0x01, 48(R8), Y4, Y4
+	VMOVUPS     48(DI), X5
+	VINSERTF128 $0x01, 48(R9), Y5, Y5
+	VUNPCKLPD   Y5, Y4, Y3
+	VUNPCKHPD   Y5, Y4, Y6
+	VFMADD231PD Y6, Y0, Y3
+	VMOVAPS     Y3, Y2
+	VMOVUPS     32(SI), X4
+	VINSERTF128 $0x01, 32(R8), Y4, Y4
+	VMOVUPS     32(DI), X5
+	VINSERTF128 $0x01, 32(R9), Y5, Y5
+	VUNPCKLPD   Y5, Y4, Y3
+	VUNPCKHPD   Y5, Y4, Y6
+	VFMADD231PD Y6, Y0, Y3
+	VFMADD213PD Y3, Y1, Y2
+	VMOVUPS     16(SI), X4
+	VINSERTF128 $0x01, 16(R8), Y4, Y4
+	VMOVUPS     16(DI), X5
+	VINSERTF128 $0x01, 16(R9), Y5, Y5
+	VUNPCKLPD   Y5, Y4, Y3
+	VUNPCKHPD   Y5, Y4, Y6
+	VFMADD231PD Y6, Y0, Y3
+	VFMADD213PD Y3, Y1, Y2
+	VMOVUPS     (SI), X4
+	VINSERTF128 $0x01, (R8), Y4, Y4
+	VMOVUPS     (DI), X5
+	VINSERTF128 $0x01, (R9), Y5, Y5
+	VUNPCKLPD   Y5, Y4, Y3
+	VUNPCKHPD   Y5, Y4, Y6
+	VFMADD231PD Y6, Y0, Y3
+	VFMADD213PD Y3, Y1, Y2
+	VFMADD213PD Y11, Y10, Y2
+	VMOVUPS     Y2, (AX)
+	VSUBPD      Y2, Y2, Y2
+	VORPS       Y2, Y7, Y7
+	ADDQ        $0x10, CX
+	ADDQ        $0x20, AX
+	CMPQ        AX, BX
+	JNE         evaluate
+	VPTEST      Y7, Y7
+	SETEQ       AL
+	MOVB        AL, finite+88(FP)
+	VZEROUPPER
+	RET

@@ -113,13 +113,27 @@ func check[T Float](t *testing.T, layers []Layer, x []T, cuts ...int) {
 		for _, rows := range append(cuts, len(x)/p.inputs) {
 			y := make([]T, rows*len(p.outputs))
 			r.Run(y, x[:rows*p.inputs], 0)
+			if rows == len(x)/p.inputs {
+				y = append(y, byColumns(r, x)...)
+			}
 			for i, v := range y {
-				if bits(v, false) != bits(want[i], true) {
+				if i %= len(want); bits(v, false) != bits(want[i], true) {
 					t.Fatalf("%s, %d rows: output %d is %x (%#x), want %x", m.name, rows, i, v, bits(v, false), want[i])
 				}
 			}
 		}
 	}
+}
+
+// byColumns writes the outputs over the inputs.
+func byColumns[T Float](r *Runner[T, T], x []T) []T {
+	order := rand.New(rand.NewPCG(1, 1)).Perm(max(r.inputs, len(r.outputs)))
+	inputs, outputs, rows := order[:r.inputs], order[:len(r.outputs)], len(x)/r.inputs
+	c, y := Columns[T]{make([]T, rows*len(order)), rows}, make([]T, rows*len(outputs))
+	c.Load(inputs, x)
+	r.RunColumns(c, outputs, inputs)
+	c.Store(y, outputs)
+	return y
 }
 
 func bothTypes(t *testing.T, single func(*testing.T, random[float32]), double func(*testing.T, random[float64])) {

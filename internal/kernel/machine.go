@@ -27,6 +27,21 @@ func portableMachine[T Float]() machine[T] {
 // Name says which kernel this processor runs: "AVX-512", "AVX2" or "portable".
 func Name() string { return machines[float64]()[0].name }
 
+// routinesFor returns those that are quicker on so many rows.
+func (m *machine[T]) routinesFor(rows int) *routines[T] {
+	if rows <= 2*m.narrow.lanes {
+		return &m.narrow
+	}
+	return &m.wide
+}
+
+func (r *routines[T]) runAll(steps []step[T], slots []T) (nan bool) {
+	for i := range steps {
+		nan = r.run(&steps[i], slots) || nan
+	}
+	return nan
+}
+
 // run performs one step. Entering it is where the scheduler can take the thread back.
 //
 //go:noinline

@@ -2,7 +2,13 @@
 
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
+)
+
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
 func assembled[T Float]() []machine[T] {
 	both, ok := any(&machines32).(*[2]machine[T])
@@ -11,12 +17,31 @@ func assembled[T Float]() []machine[T] {
 	}
 	avx512, avx2 := both[0], both[1]
 	switch {
-	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
+	case !hasAVX2:
 		return nil
 	case !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ:
 		return []machine[T]{avx2}
 	}
 	return []machine[T]{avx512, avx2}
+}
+
+// mapVectors does the work of [Curve.at] for the whole vectors at the start of x.
+func (c *Curve) mapVectors(y, x []float64, inner, outer Line) (done int, finite bool) {
+	const lanes = 4
+	var cells [96]int32
+	constants := curveConstants{inner, outer, 1 / CellWidth, -lastCell, lastCell, -CellWidth}
+	for finite = true; hasAVX2 && len(x)-done >= lanes; {
+		count := min((len(x)-done)/lanes*lanes, len(cells))
+		finite = curveF64(y[done:][:count], x[done:][:count], cells[:], &c.cells[lastCell], &constants) && finite
+		done += count
+	}
+	return done, finite
+}
+
+// The assembly relies on the order of these fields.
+type curveConstants struct {
+	inner, outer                         Line
+	density, lowest, highest, minusWidth float64
 }
 
 var machines32 = [2]machine[float32]{
@@ -50,3 +75,6 @@ func denseAVX2x1F64(slots, weights, bias []float64, sources, targets []uint32, f
 func denseAVX512x12F64(slots, weights, bias []float64, sources, targets []uint32, floor float64)
 func denseAVX512x1F64(slots, weights, bias []float64, sources, targets []uint32, floor float64)
 func unzipF64(even, odd, pairs []float64)
+
+//go:noescape
+func curveF64(y, x []float64, cells []int32, middle *atomic.Pointer[Polynomial], constants *curveConstants) (finite bool)

@@ -6,18 +6,11 @@ import "unsafe"
 func (r *Runner[V, T]) runTiles(m *machine[T], w *workspace[T], y, x []V) {
 	inputs, outputs := r.inputs, len(r.outputs)
 	for left := len(x) / inputs; left > 0; {
-		with := &m.wide
-		if left <= 2*m.narrow.lanes {
-			with = &m.narrow
-		}
+		with := m.routinesFor(left)
 		rows, slots := min(left, with.lanes), w.take(r.slots*with.lanes)
 		tileY, tileX := y[:rows*outputs], x[:rows*inputs]
 		load(m, slots, with.lanes, tileX, rows, inputs)
-		nan := false
-		for i := range r.steps {
-			nan = with.run(&r.steps[i], slots) || nan
-		}
-		if nan {
+		if nan := with.runAll(r.steps, slots); nan {
 			// The portable kernel skips the zeros of dense blocks, and fixes a NaN's bits.
 			r.runTiles(&r.fallback, w, tileY, tileX)
 		} else {

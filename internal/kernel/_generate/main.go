@@ -45,6 +45,9 @@ func assemble() ([]byte, error) {
 			}
 		}
 		routine{c, f, avx2, 1}.unzip()
+		if f.bytes == 8 {
+			routine{c, f, avx2, 1}.curve()
+		}
 	}
 	file, err := c.Result()
 	if err != nil {
