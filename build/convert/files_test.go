@@ -83,7 +83,7 @@ func TestPiecewiseLinearCorpus(t *testing.T) {
 			continue
 		}
 		source := load(t, path)
-		if !must(source.Graph.Normal(t.Context()))(t).PiecewiseLinear() {
+		if len(must(newSource(t.Context(), source.Graph, 0))(t).smooth) > 0 {
 			continue
 		}
 		x := make([]float64, 32*source.Graph.Inputs())

@@ -1,10 +1,12 @@
 package graph_test
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/formula"
@@ -112,6 +114,72 @@ func TestBrokenLinesKeepTheirDigits(t *testing.T) {
 				t.Fatalf("%s at %v is %v, want %v", text, x[i], got, want)
 			}
 		}
+	}
+}
+
+func TestActivationsAgreeWithPackageMath(t *testing.T) {
+	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+	rng := rand.New(rand.NewPCG(9, 10))
+	for _, c := range []struct {
+		text  string
+		f     func(float64) float64
+		floor float64 // the size below which the error is absolute
+	}{
+		{"tanh(x)", math.Tanh, 0},
+		{"sigmoid(x)", sigmoid, 0},
+		{"x*sigmoid(x)", func(x float64) float64 { return x * sigmoid(x) }, 0},
+		{"gelu(x)", func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }, 1e-3},
+		{"relu(x)+expm1(min(x,0))", func(x float64) float64 { return max(x, math.Expm1(min(x, 0))) }, 0},
+		{"step(x-1)*x+(1-step(x-1))*sin(x)", func(x float64) float64 { return map[bool]float64{true: x, false: math.Sin(x)}[x >= 1] }, 0.1},
+		{"sqrt(abs(x))", func(x float64) float64 { return math.Sqrt(math.Abs(x)) }, 0},
+		{"3-2*tanh((x-1)/sqrt(2))", func(x float64) float64 { return 3 - 2*math.Tanh((x-1)/math.Sqrt2) }, 0},
+		{"relu((x-1)/sqrt(2))", func(x float64) float64 { return max(x-1, 0) / math.Sqrt2 }, 0.1},
+		{"tanh((x-1e9)/3)", func(x float64) float64 { return math.Tanh((x - 1e9) / 3) }, 0},
+		{"(x-1)/sqrt(3)", func(x float64) float64 { return (x - 1) / math.Sqrt(3) }, 0.1},
+	} {
+		x := []float64{0, 1e-100, -1e-9, 1, math.Nextafter(1, 0), 1.0 / 64, -3.0 / 64, 255.99, -256, 500, 1e9 + 0.5}
+		for _, v := range normals(rng, 500) {
+			x = append(x, v, 10*v)
+		}
+		b := graph.NewBuilder(1)
+		g := must(b.Graph([]int{apply(b, 0, c.text)}))
+		y, alone := must(g.Evaluate(x)), make([]float64, 1)
+		for i, got := range y {
+			if want := c.f(x[i]); !(math.Abs(got-want) <= 2e-14*max(math.Abs(want), c.floor)) {
+				t.Errorf("%s at %v is %v, want %v", c.text, x[i], got, want)
+			}
+			if err := g.Eval(x[i:i+1], alone); err != nil || math.Float64bits(alone[0]) != math.Float64bits(got) {
+				t.Errorf("%s at %v is %v in a batch, but %v alone (%v)", c.text, x[i], got, alone[0], err)
+			}
+		}
+		if y = must(g.Evaluate([]float64{math.NaN(), math.Inf(1), math.Inf(-1), 1})); slices.IndexFunc(y, isNumber) != 3 {
+			t.Errorf("%s at what is no real number is %v", c.text, y[:3])
+		}
+	}
+}
+
+func isNumber(x float64) bool { return !math.IsNaN(x) }
+
+func TestThreadsShareCurvesAndGiveTheFirstError(t *testing.T) {
+	// There are more activations than can have a curve.
+	const width, rows = 40, 5000
+	b, rng := graph.NewBuilder(1), rand.New(rand.NewPCG(11, 12))
+	var outputs []int
+	for i := range width {
+		outputs = append(outputs, apply(b, 0, fmt.Sprintf("x*log(x+%d)", 1+i)))
+	}
+	x := make([]float64, rows)
+	for i := range x {
+		x[i] = rng.Float64()
+	}
+	shared, want := must(b.Graph(outputs)), make([]float64, width*rows)
+	err := graph.Evaluator{Graph: must(b.Graph(outputs)), Threads: 1}.Evaluate(want, x)
+	if err != nil || !slices.Equal(must(shared.Evaluate(x)), want) {
+		t.Errorf("the number of threads changes the outputs: %v", err)
+	}
+	x[rows/2-100], x[rows/2+100] = -1.25, -1.5
+	if _, err := shared.Evaluate(x); err == nil || !strings.Contains(err.Error(), "-1.25") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -21,7 +21,7 @@ type Graph struct {
 	outputs []int
 	live    []bool // for each value, whether an output depends on it
 
-	plan func() (*plan, error) // made by the first evaluation
+	plan func() *plan // made by the first evaluation
 }
 
 // A node gives consecutive values: the rows of a layer, or else one formula of
@@ -31,6 +31,13 @@ type node struct {
 	reads     []int
 	layer     network.Layer
 	functions []*function
+}
+
+// A function is a formula of [Variable], compiled.
+type function struct {
+	formula *formula.Expr
+	program *formula.Program
+	isRelu  bool
 }
 
 func (n *node) size() int { return n.layer.Outputs() + len(n.functions) }
@@ -123,7 +130,7 @@ func (b *Builder) Graph(outputs []int) (*Graph, error) {
 		}
 	}
 	slices.Reverse(g.nodes)
-	g.plan = sync.OnceValues(g.newPlan)
+	g.plan = sync.OnceValue(g.newPlan)
 	return g, nil
 }
 
@@ -148,19 +155,6 @@ func (g *Graph) markReads(n *node) {
 			}
 		}
 	}
-}
-
-// FromNetwork returns the function that n computes in exact arithmetic.
-func FromNetwork(n *network.Network) *Graph {
-	b, first := NewBuilder(n.Inputs()), 0
-	for k, l := range n.Layers() {
-		if k > 0 {
-			first, _ = b.Elementwise(Span(first, l.Inputs()), slices.Repeat([]*formula.Expr{relu}, l.Inputs())) // relu compiles
-		}
-		first = b.Affine(Span(first, l.Inputs()), l)
-	}
-	g, _ := b.Graph(Span(first, n.Outputs())) // a network has inputs and outputs
-	return g
 }
 
 // Span returns the numbers of count consecutive values.

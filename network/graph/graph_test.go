@@ -127,12 +127,14 @@ func TestNormalFormMovesConstantsIntoTheForms(t *testing.T) {
 		g := must(b.Graph([]int{apply(b, 0, text)}))
 		normal := must(g.Normal(t.Context()))
 		activations := make([][]*formula.Expr, len(normal.Stages))
+		linear := true
 		for k, stage := range normal.Stages {
 			for _, neuron := range stage {
 				activations[k] = append(activations[k], neuron.Activation.Formula)
+				linear = linear && neuron.Activation.Pieces != nil
 			}
 		}
-		if got := fmt.Sprint(activations, normal.PiecewiseLinear()); got != want {
+		if got := fmt.Sprint(activations, linear); got != want {
 			t.Errorf("%s gives %s, want %s", text, got, want)
 		}
 		for _, x := range []float64{-3, 0.25, 2, 7} {

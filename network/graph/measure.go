@@ -15,15 +15,15 @@ type Use struct {
 
 // Activations lists the formulas that are not affine, as [Graph.Normal] would simplify them, in order of first use.
 func (g *Graph) Activations() []Use {
-	r := newRewriter(0)
+	s := newSplitter()
 	var uses []Use
 	places := map[*Activation]int{}
 	for _, n := range g.nodes {
 		for i, f := range n.functions {
-			if !g.live[n.first+i] || f.formula.IsConstant() || r.split(f.formula).activation == nil {
+			if !g.live[n.first+i] || f.formula.IsConstant() || s.split(f.formula).activation == nil {
 				continue
 			}
-			a := r.split(f.formula).activation
+			a := s.split(f.formula).activation
 			if _, seen := places[a]; !seen {
 				places[a], uses = len(uses), append(uses, Use{Activation: a})
 			}

@@ -29,34 +29,6 @@ type Neuron struct {
 	Activation *Activation
 }
 
-// Form is an affine function of values. Its terms ascend by value, and none has the weight 0.
-type Form struct {
-	Terms []Term
-	Bias  interval.Interval
-}
-
-// Term is the factor on one value.
-type Term struct {
-	Value  int
-	Weight interval.Interval
-}
-
-// Activation is a formula of [Variable] with the constant factors and terms around
-// it moved into the forms, so that 2*tanh(x/3+1) is tanh(x). Neurons with equal
-// formulas share one Activation.
-type Activation struct {
-	Formula *formula.Expr
-	Program *formula.Program
-	Pieces  *Pieces // nil unless the formula is piecewise linear
-}
-
-// PiecewiseLinear reports whether every activation has pieces.
-func (n *Normal) PiecewiseLinear() bool {
-	return !slices.ContainsFunc(n.Stages, func(stage []Neuron) bool {
-		return slices.ContainsFunc(stage, func(u Neuron) bool { return u.Activation.Pieces == nil })
-	})
-}
-
 // Limits on multiplying out, which can square the size of a model that has a narrow layer with no
 // activation. Both are on top of four times the graph's own weights.
 const (
@@ -70,7 +42,8 @@ var errMultipliedOut = fmt.Errorf("the model's affine maps multiply out to over 
 // Normal multiplies out the affine maps that follow one another and leaves out
 // the values that no output needs. The result takes 24 bytes a weight.
 func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
-	r, forms := newRewriter(g.inputs), make([]Form, len(g.live))
+	r := &rewriter{splitter: newSplitter(), depths: make([]int, g.inputs), made: map[neuronKey]int{}}
+	forms := make([]Form, len(g.live))
 	for v := range g.inputs {
 		forms[v] = identity.of(v)
 	}
@@ -133,29 +106,11 @@ func (n *node) expansion(forms []Form, live []bool) (weights, products int64) {
 
 // A rewriter collects neurons, numbered in the order of their making.
 type rewriter struct {
+	*splitter
 	neurons []Neuron
 	depths  []int // of each input and neuron
 	sum     accumulator
-	err     error
-
-	hashes      hashes
-	activations map[formulaHash]*Activation
-	parts       map[*formula.Expr]*parts
-	made        map[neuronKey]int
-}
-
-func newRewriter(inputs int) *rewriter {
-	return &rewriter{
-		depths: make([]int, inputs), hashes: hashes{},
-		activations: map[formulaHash]*Activation{}, made: map[neuronKey]int{}, parts: map[*formula.Expr]*parts{},
-	}
-}
-
-// parts is a formula as outer(activation(inner(x))), or as outer(x) if it is affine.
-type parts struct {
-	outer, inner line
-	innerHash    formulaHash
-	activation   *Activation
+	made    map[neuronKey]int
 }
 
 type neuronKey struct {
@@ -181,30 +136,6 @@ func (r *rewriter) apply(f *formula.Expr, read int, x Form) Form {
 		r.made[key] = r.neuron(r.through(p.inner, x), p.activation)
 	}
 	return p.outer.of(r.made[key])
-}
-
-func (r *rewriter) split(f *formula.Expr) *parts {
-	if r.parts[f] == nil {
-		outer, core := outerLine(f)
-		p := &parts{outer: outer}
-		if core.Op() != formula.OpVar {
-			core, inner := innerLine(core, r.hashes)
-			p.inner, _ = outerLine(inner)
-			p.innerHash, p.activation = r.hashes.of(inner), r.activation(core)
-		}
-		r.parts[f] = p
-	}
-	return r.parts[f]
-}
-
-func (r *rewriter) activation(f *formula.Expr) *Activation {
-	sum := r.hashes.of(f)
-	if r.activations[sum] == nil {
-		program, err := formula.Compile([]string{Variable}, f)
-		r.err = cmp.Or(r.err, err)
-		r.activations[sum] = &Activation{f, program, PiecesOf(f)}
-	}
-	return r.activations[sum]
 }
 
 func (r *rewriter) neuron(x Form, a *Activation) (value int) {
@@ -258,36 +189,4 @@ func (r *rewriter) stages(inputs int, outputs []Form) *Normal {
 		n.Outputs = append(n.Outputs, renumber(f))
 	}
 	return n
-}
-
-// An accumulator sums multiples of forms, in time that grows with their terms alone.
-type accumulator struct {
-	form  Form
-	place []int // for each value, one more than its index in form.Terms, or 0
-}
-
-func (a *accumulator) add(factor interval.Interval, f Form) {
-	a.form.Bias = a.form.Bias.Add(factor.Mul(f.Bias))
-	for _, t := range f.Terms {
-		if missing := t.Value + 1 - len(a.place); missing > 0 {
-			a.place = append(a.place, make([]int, missing)...)
-		}
-		if a.place[t.Value] == 0 {
-			a.form.Terms = append(a.form.Terms, Term{Value: t.Value})
-			a.place[t.Value] = len(a.form.Terms)
-		}
-		sum := &a.form.Terms[a.place[t.Value]-1].Weight
-		*sum = sum.Add(factor.Mul(t.Weight))
-	}
-}
-
-// take returns the sum plus a constant, and starts a new sum.
-func (a *accumulator) take(constant interval.Interval) Form {
-	for _, t := range a.form.Terms {
-		a.place[t.Value] = 0
-	}
-	terms := slices.DeleteFunc(a.form.Terms, func(t Term) bool { return t.Weight == interval.Interval{} })
-	f := Form{slices.Clone(terms), a.form.Bias.Add(constant)}
-	a.form = Form{Terms: terms[:0]}
-	return f
 }

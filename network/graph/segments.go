@@ -3,60 +3,41 @@ package graph
 import (
 	"math"
 	"math/big"
-	"sort"
-	"sync"
 
-	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
-
-// A function is a formula of [Variable], ready to run.
-type function struct {
-	formula *formula.Expr
-	program *formula.Program
-	isRelu  bool
-
-	once     sync.Once
-	segments []segment // nil unless the formula has [Pieces]
-}
 
 // A segment is value + slope*(x - anchor), from a point on. If the line's coefficients
 // are floats, the anchor is 0 and the result is rounded once. Otherwise it is next to the
 // line's root, so that nothing cancels there: (x - mean)/range keeps its digits.
 type segment struct{ from, anchor, value, slope float64 }
 
-// evaluate maps one value.
-func (f *function) evaluate(in, out []float64) error {
-	x := in[0]
-	if f.isRelu {
-		out[0] = max(x, 0)
-		return nil
-	}
-	if !isFinite(x) { // a formula is about real numbers
-		out[0] = math.NaN()
-		return nil
-	}
-	f.once.Do(func() { f.segments = segmentsOf(PiecesOf(f.formula)) })
-	if f.segments != nil {
-		s := &f.segments[sort.Search(len(f.segments)-1, func(k int) bool { return x < f.segments[k+1].from })]
-		if out[0] = math.FMA(s.slope, x-s.anchor, s.value); isFinite(out[0]) {
-			return nil
+// segments are [Pieces] in floats, from left to right.
+type segments []segment
+
+func (all segments) at(x float64) float64 {
+	k := 0
+	for count := len(all); count > 1; count -= count / 2 {
+		var passed int // set without a jump, which would be mispredicted half the time
+		if x >= all[k+count/2].from {
+			passed = 1
 		}
+		k += passed * (count / 2)
 	}
-	return f.program.Eval(in, out)
+	return math.FMA(all[k].slope, x-all[k].anchor, all[k].value)
 }
 
-func segmentsOf(p *Pieces) []segment {
+func segmentsOf(p *Pieces) segments {
 	if p == nil {
 		return nil
 	}
 	line := piece{offset: p.Offset, slope: p.Slope}
-	segments := []segment{line.segment(math.Inf(-1))}
+	all := segments{line.segment(math.Inf(-1))}
 	for _, h := range p.Hinges {
 		line = piece{offset: sub(line.offset, mul(h.Bend, h.Knot)), slope: add(line.slope, h.Bend)}
-		segments = append(segments, line.segment(interval.FromRat(h.Knot).Hi))
+		all = append(all, line.segment(interval.FromRat(h.Knot).Hi))
 	}
-	return segments
+	return all
 }
 
 func (p piece) segment(from float64) segment {

@@ -1,0 +1,51 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+)
+
+// Form is an affine function of values. Its terms ascend by value, and none has the weight 0.
+type Form struct {
+	Terms []Term
+	Bias  interval.Interval
+}
+
+// Term is the factor on one value.
+type Term struct {
+	Value  int
+	Weight interval.Interval
+}
+
+// An accumulator sums multiples of forms, in time that grows with their terms alone.
+type accumulator struct {
+	form  Form
+	place []int // for each value, one more than its index in form.Terms, or 0
+}
+
+func (a *accumulator) add(factor interval.Interval, f Form) {
+	a.form.Bias = a.form.Bias.Add(factor.Mul(f.Bias))
+	for _, t := range f.Terms {
+		if missing := t.Value + 1 - len(a.place); missing > 0 {
+			a.place = append(a.place, make([]int, missing)...)
+		}
+		if a.place[t.Value] == 0 {
+			a.form.Terms = append(a.form.Terms, Term{Value: t.Value})
+			a.place[t.Value] = len(a.form.Terms)
+		}
+		sum := &a.form.Terms[a.place[t.Value]-1].Weight
+		*sum = sum.Add(factor.Mul(t.Weight))
+	}
+}
+
+// take returns the sum plus a constant, and starts a new sum.
+func (a *accumulator) take(constant interval.Interval) Form {
+	for _, t := range a.form.Terms {
+		a.place[t.Value] = 0
+	}
+	terms := slices.DeleteFunc(a.form.Terms, func(t Term) bool { return t.Weight == interval.Interval{} })
+	f := Form{slices.Clone(terms), a.form.Bias.Add(constant)}
+	a.form = Form{Terms: terms[:0]}
+	return f
+}
