@@ -11,14 +11,22 @@ import (
 // [Program.EncloseChecked], it assumes that the formulas are defined wherever
 // the variables range.
 func (p *Program) Series(vars []interval.Series) []interval.Series {
+	out := make([]interval.Series, p.Outputs())
+	p.expand(vars, out)
+	return out
+}
+
+// expand is [Program.Series], given room for the outputs.
+func (p *Program) expand(vars, out []interval.Series) {
 	order := 0
 	if len(vars) > 0 {
 		order = vars[0].Order()
 	}
 	// A slot that no moving variable reaches has only a value. Besides saving
 	// time, that gives sqrt(y) the derivative 0 along x even where y is 0.
-	values := slices.Clone(p.initial)
-	moving := make([]interval.Series, len(values))
+	const usual = 32 // so many slots stay on the stack
+	values := append(make([]interval.Interval, 0, usual), p.initial...)
+	moving := slices.Grow(make([]interval.Series, 0, usual), len(values))[:len(values)]
 	for i, v := range vars[:p.Inputs()] {
 		values[i] = v[0]
 		if slices.ContainsFunc(v[1:], func(c interval.Interval) bool { return c != interval.Interval{} }) {
@@ -38,11 +46,11 @@ func (p *Program) Series(vars []interval.Series) []interval.Series {
 			moving[s.out] = s.rule.series(series(s.a), series(s.b))
 		}
 	}
-	out := make([]interval.Series, len(p.outputs))
 	for i, s := range p.outputs {
-		out[i] = slices.Clone(series(s))
+		if out[i] = series(s); moving[s] != nil { // it may be an input, or another output
+			out[i] = slices.Clone(out[i])
+		}
 	}
-	return out
 }
 
 // Func returns [Program.Series] as a function of one variable. It panics unless
@@ -51,7 +59,11 @@ func (p *Program) Func() interval.Func {
 	if p.Inputs() != 1 || p.Outputs() != 1 {
 		panic("formula: Func needs one input and one output")
 	}
-	return func(x interval.Series) interval.Series { return p.Series([]interval.Series{x})[0] }
+	return func(x interval.Series) interval.Series {
+		var out [1]interval.Series
+		p.expand([]interval.Series{x}, out[:])
+		return out[0]
+	}
 }
 
 // along returns the series of p's only output in variable i, on the box.

@@ -33,7 +33,7 @@ func (a Interval) Mul(b Interval) Interval {
 	if a.Hi < 0 {
 		forHi = b.Lo
 	}
-	return Interval{MulDown(a.Lo, forLo), MulUp(a.Hi, forHi)}
+	return products(a.Lo, forLo, a.Hi, forHi)
 }
 
 // Div returns the tightest enclosure of a/y for the nonzero y in b, if zero is
@@ -62,9 +62,9 @@ func (a Interval) Div(b Interval) Interval {
 func (a Interval) Scale(c float64) Interval {
 	switch {
 	case c >= 0 && c <= math.MaxFloat64:
-		return Interval{MulDown(a.Lo, c), MulUp(a.Hi, c)}
+		return products(a.Lo, c, a.Hi, c)
 	case c < 0 && c >= -math.MaxFloat64:
-		return Interval{MulDown(a.Hi, c), MulUp(a.Lo, c)}
+		return products(a.Hi, c, a.Lo, c)
 	}
 	return a.Mul(Point(c))
 }
@@ -90,7 +90,7 @@ func (a Interval) Abs() Interval { return Interval{a.Mig(), a.Mag()} }
 // never negative.
 func (a Interval) Sqr() Interval {
 	lo, hi := a.Mig(), a.Mag()
-	return Interval{MulDown(lo, lo), MulUp(hi, hi)}
+	return products(lo, lo, hi, hi)
 }
 
 // Relu returns the range of max(x, 0) over a.

@@ -38,7 +38,10 @@ func Symmetric(r float64) Interval {
 }
 
 // Entire returns the whole real line.
-func Entire() Interval { return Interval{math.Inf(-1), math.Inf(1)} }
+func Entire() Interval { return entire }
+
+// As a variable, it lets the compiler inline the functions that may return it.
+var entire = Interval{math.Inf(-1), math.Inf(1)}
 
 // FromRat returns the tightest interval that holds r.
 func FromRat(r *big.Rat) Interval {

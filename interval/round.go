@@ -32,9 +32,6 @@ func AddUp(a, b float64) float64 {
 	// The conversions keep a caller's product from being fused into the sum.
 	a, b = float64(a), float64(b)
 	s := a + b
-	if math.IsNaN(s) {
-		return math.Inf(1)
-	}
 	// If s >= a+b, neither test holds, because rounding is monotone. If s < a+b,
 	// the one that takes away the larger operand is exact (Dekker), and holds.
 	bits := math.Float64bits(s)
@@ -44,6 +41,9 @@ func AddUp(a, b float64) float64 {
 	}
 	if s-b < a {
 		bits = next
+	}
+	if s != s { // NaN becomes +Inf, spelt so that the function is small enough to inline
+		bits = 2047 << 52
 	}
 	return math.Float64frombits(bits)
 }
@@ -73,6 +73,15 @@ func MulUp(a, b float64) float64 {
 	fa, ea := math.Frexp(a)
 	fb, eb := math.Frexp(b)
 	return ldexpUp(MulUp(fa, fb), ea+eb)
+}
+
+// products returns [MulDown(a, b), MulUp(c, d)], in one call where both are ordinary.
+func products(a, b, c, d float64) Interval {
+	lo, hi := float64(a*b), float64(c*d)
+	if hasResidual(lo) && hasResidual(hi) {
+		return Interval{-stepUp(-lo, math.FMA(a, b, -lo) < 0), stepUp(hi, math.FMA(c, d, -hi) > 0)}
+	}
+	return Interval{MulDown(a, b), MulUp(c, d)}
 }
 
 // MulDown returns the greatest float that is at most a*b. 0*Inf is 0.

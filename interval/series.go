@@ -1,5 +1,7 @@
 package interval
 
+import "slices"
+
 // A Series encloses the Taylor coefficients of a function g over an expansion
 // interval X: s[k] holds g⁽ᵏ⁾(t)/k! for every t in X. Its order is len(s)-1, and
 // it is never empty. Start from [Variable] and [Constant] and apply the methods.
@@ -35,8 +37,10 @@ type Series []Interval
 // be negative.
 func Constant(c Interval, order int) Series {
 	s := make(Series, order+1)
-	s[0] = c
-	return s.seal(len(s))
+	if s[0] = c; !c.IsFinite() {
+		s.seal(1)
+	}
+	return s
 }
 
 // Variable returns the series of g(t) = t over x. The order must not be negative.
@@ -190,15 +194,29 @@ func (s Series) Div(t Series) Series {
 // interval that encloses s[0]. The caller vouches that outer keeps the promises
 // of a [Series]; it may end in [Entire] where φ has no more derivatives.
 func (s Series) Compose(outer Series) Series {
-	r, n := pair(s, outer)
-	r[0] = outer[0]
-	// r is the sum of outer[j] * d^j, where d is s without its value.
-	var room [16]Interval
-	power := append(Series(room[:0]), s[:n]...)
+	return s.substitute(slices.Clone(outer[:min(len(s), len(outer))]))
+}
+
+// substitute is Compose for an outer series that is no longer than s, and that the
+// caller has just made. The result takes its place.
+func (s Series) substitute(outer Series) Series {
+	r, n := outer, min(s.known(), outer.known())
+	if n <= 1 {
+		return r.seal(1)
+	}
+	// r is the sum of outer[j] * d^j, where d is s without its value. The coefficients
+	// of d are zero after its degree, and so those of d^j are after j times that.
+	degree := n - 1
+	for degree > 1 && s[degree] == (Interval{}) {
+		degree--
+	}
+	var room [2][8]Interval
+	outer, power := append(room[0][:0], outer[:n]...), append(room[1][:0], s[:n]...)
+	clear(r[1:n])
 	for j := 1; j < n; j++ {
-		for k := n - 1; k >= j; k-- {
+		for k := min(n-1, j*degree); k >= j; k-- {
 			if j > 1 {
-				power[k] = convolve(power, s, k, j-1, k-1)
+				power[k] = convolve(power, s, k, max(j-1, k-degree), k-1)
 			}
 			if k == j && j%2 == 0 {
 				power[k] = power[k].Relu() // an even power of s[1]

@@ -22,11 +22,11 @@ func (s Series) oscillate(f, df func(Interval) Interval, sign, curvature Interva
 	for k := 2; k < len(s); k++ {
 		outer[k] = outer[k-2].Mul(curvature).over(k * (k - 1))
 	}
-	return s.Compose(outer)
+	return s.substitute(outer)
 }
 
 // Exp returns the series of e^g.
-func (s Series) Exp() Series { return s.Compose(exponential(len(s), Exp(s[0]))) }
+func (s Series) Exp() Series { return s.substitute(exponential(len(s), Exp(s[0]))) }
 
 // Expm1 returns the series of e^g - 1.
 func (s Series) Expm1() Series { return s.Exp().withValue(Expm1(s[0])) }
@@ -67,7 +67,7 @@ func (s Series) logarithm(value, x, scale Interval) Series {
 		power = power.Mul(ratio)
 		outer[k] = power.over(k)
 	}
-	return s.Compose(outer)
+	return s.substitute(outer)
 }
 
 // Log returns the series of log g.
@@ -97,13 +97,13 @@ func riccati(n int, value, slope Interval, b, c float64) Series {
 // Tan returns the series of tan g.
 func (s Series) Tan() Series {
 	y := Tan(s[0])
-	return s.Compose(riccati(len(s), y, y.Sqr().Shift(1), 0, 1))
+	return s.substitute(riccati(len(s), y, y.Sqr().Shift(1), 0, 1))
 }
 
 // Tanh returns the series of tanh g.
 func (s Series) Tanh() Series {
 	y := Tanh(s[0])
-	return s.Compose(riccati(len(s), y, y.Sqr().Neg().Shift(1), 0, -1))
+	return s.substitute(riccati(len(s), y, y.Sqr().Neg().Shift(1), 0, -1))
 }
 
 // Sigmoid returns the series of 1/(1+e^-g).
@@ -111,7 +111,7 @@ func (s Series) Sigmoid() Series {
 	y := Sigmoid(s[0])
 	// The product is accurate in the lower tail, and the square on wide intervals.
 	slope := y.Mul(y.Neg().Shift(1)).Meet(y.Shift(-0.5).Sqr().Neg().Shift(0.25))
-	return s.Compose(riccati(len(s), y, slope, 1, -1))
+	return s.substitute(riccati(len(s), y, slope, 1, -1))
 }
 
 // integrate returns the series of φ(g), where φ has the given value and the
@@ -123,7 +123,7 @@ func (s Series) integrate(value Interval, derivative Func) Series {
 			outer[k+1] = c.over(k + 1)
 		}
 	}
-	return s.Compose(outer)
+	return s.substitute(outer)
 }
 
 // Atan returns the series of atan g.

@@ -22,7 +22,7 @@ func (s Series) PowInt(n int) Series {
 		binomial = binomial.Scale(float64(n - k + 1)).over(k)
 		outer[k] = binomial.Mul(powInt(x, n-k, repeatedProduct))
 	}
-	return s.Compose(outer)
+	return s.substitute(outer)
 }
 
 // Sqrt returns the series of √g.
@@ -40,7 +40,7 @@ func (s Series) Pow(t Series) Series {
 		}
 		return s.power(t[0], s[0].Relu(), func(x Interval) Interval { return Pow(x, t[0]) })
 	}
-	return s.Log().Mul(t).Compose(exponential(len(s), Pow(s[0], t[0])))
+	return s.Log().Mul(t).substitute(exponential(len(s), Pow(s[0], t[0])))
 }
 
 // power returns the series of g^p for a constant p. The function pow encloses
@@ -54,7 +54,7 @@ func (s Series) power(p, x Interval, pow func(Interval) Interval) Series {
 				outer[k] = outer[k].Hull(c)
 			}
 		}
-		return s.Compose(outer)
+		return s.substitute(outer)
 	}
 
 	// At zero, only the derivatives of order below p exist, and they vanish.
@@ -72,7 +72,7 @@ func (s Series) power(p, x Interval, pow func(Interval) Interval) Series {
 			outer[k+1] = c.Hull(Interval{})
 		}
 	}
-	return s.Compose(outer.seal(exist))
+	return s.substitute(outer.seal(exist))
 }
 
 // powerAt returns n Taylor coefficients of x^p at a nonzero x.
@@ -87,5 +87,8 @@ func powerAt(n int, x float64, p Interval, pow func(Interval) Interval) Series {
 
 // over returns a/k for k > 0.
 func (a Interval) over(k int) Interval {
+	if k&(k-1) == 0 {
+		return a.Scale(1 / float64(k)) // the same, and quicker
+	}
 	return Interval{DivDown(a.Lo, float64(k)), DivUp(a.Hi, float64(k))}
 }

@@ -102,6 +102,10 @@ func TestSeriesEncloseDerivatives(t *testing.T) {
 		intPower(7).of(inner), intPower(-3).of(inner), intPower(3).of(sin), hypot.of(inner, sin), mul.of(inner, sin),
 		expression{"cbrt", Series.Cbrt, bigmath.Cbrt}.of(sub.of(inner, number(2))),
 	}
+	// Composition skips the products that a polynomial's degree makes zero.
+	for degree := 1; degree <= 3; degree++ {
+		all = append(all, sin.of(add.of(intPower(degree), mul.of(identity, number(0.75)))))
+	}
 	for _, e := range elementaries {
 		all = append(all, expression{e.name, e.series, e.exact}.of(inner))
 	}
