@@ -134,20 +134,3 @@ func flagIn(flags *pflag.FlagSet, arg string) (flag *pflag.Flag, attached bool) 
 func formulaArg(arg string) (*formula.Expr, error) {
 	return formula.Parse(strings.TrimPrefix(arg, shield))
 }
-
-// splitList cuts text at the commas that are outside parentheses.
-func splitList(text string) []string {
-	var items []string
-	depth, start := 0, 0
-	for i, c := range text {
-		switch {
-		case c == '(':
-			depth++
-		case c == ')':
-			depth--
-		case c == ',' && depth == 0:
-			items, start = append(items, text[start:i]), i+1
-		}
-	}
-	return append(items, text[start:])
-}

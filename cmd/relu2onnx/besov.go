@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relu2onnx/relu2onnx/build/spline"
-	"github.com/relu2onnx/relu2onnx/formula"
 )
 
 var besovParameters = []parameter{
@@ -41,10 +40,9 @@ error. --eps in place of --terms finds a small N whose bound meets it.`,
 		DisableFlagsInUseLine: true,
 	}
 	w := a.newWriter(cmd, "")
-	w.absentEps = spline.AnyEps
-	declare(cmd, besovParameters)
-	cmd.Flags().String("terms", "", "the most terms `N` that the spline may have")
-	complete(cmd, "terms", cobra.NoFileCompletions)
+	w.options.Eps = spline.AnyEps
+	addParameters(cmd, besovParameters)
+	addFlag(cmd, "terms", "", "the most terms `N` that the spline may have")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := requireAll(cmd, besovParameters); err != nil {
 			return err
@@ -63,8 +61,8 @@ error. --eps in place of --terms finds a small N whose bound meets it.`,
 				Degree: f.integer("degree"), S: read(f, "s", parseExponent),
 				P: read(f, "p", parseExponent), Q: read(f, "q", parseExponent), R: read(f, "r", parseExponent),
 			},
-			Terms: read(f, "terms", parseTerms),
-			Relax: read(f, "dtype", parseType) != 0, // auto has float64 to fall back on
+			Terms: f.count("terms"),
+			Relax: w.dtype(f) != 0, // auto has float64 to fall back on
 		})
 	}
 	return cmd
@@ -75,21 +73,9 @@ func parseExponent(text string) (float64, error) {
 	if strings.EqualFold(text, "inf") || strings.EqualFold(text, "infinity") {
 		return math.Inf(1), nil
 	}
-	e, err := formula.ParseConstant(text)
-	if err != nil {
-		return 0, err
-	}
-	value, err := formula.Constant(e)
+	value, err := parseEnclosure(text)
 	if err == nil && value.Lo <= 0 {
 		err = fmt.Errorf("0 < %s fails; give a positive number", text)
 	}
 	return value.Mid(), err
-}
-
-func parseTerms(text string) (int, error) {
-	terms, err := parseInteger(text)
-	if err == nil && terms < 1 {
-		err = fmt.Errorf("%s is not positive; give a count such as 256", text)
-	}
-	return terms, err
 }

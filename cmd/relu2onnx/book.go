@@ -20,9 +20,6 @@ type construction struct {
 	builder    func(f *flagReader, target *formula.Expr) relu2onnx.Builder
 }
 
-// parameter is a flag of a construction. One with no preset must be given.
-type parameter struct{ name, preset, usage string }
-
 var (
 	radius    = parameter{"radius", "1", "half the side `S` of the box"}
 	frequency = parameter{"frequency", "1", "the angular frequency `A`"}
@@ -132,7 +129,7 @@ func (c construction) command(w *writer) *cobra.Command {
 	formulas := strings.Count(c.use, formulaWord)
 	cmd := &cobra.Command{Use: c.use, Short: c.short, Args: wantArgs(formulas, formulas), ValidArgsFunction: cobra.NoFileCompletions}
 	cmd.Example = fmt.Sprintf("  relu2onnx book %[1]s %[2]s -o %[1]s.onnx", cmd.Name(), c.example)
-	declare(cmd, c.parameters)
+	addParameters(cmd, c.parameters)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if err := requireAll(cmd, c.parameters); err != nil {
 			return err
@@ -147,26 +144,4 @@ func (c construction) command(w *writer) *cobra.Command {
 		return w.write(cmd.Context(), flags, c.builder(flags, target))
 	}
 	return cmd
-}
-
-// declare gives cmd a flag for each parameter.
-func declare(cmd *cobra.Command, parameters []parameter) {
-	for _, p := range parameters {
-		if p.preset == "" {
-			p.usage += " (required)"
-		}
-		cmd.Flags().String(p.name, p.preset, p.usage)
-		complete(cmd, p.name, cobra.NoFileCompletions)
-	}
-}
-
-// requireAll names the first parameter that has neither a value nor a preset.
-func requireAll(cmd *cobra.Command, parameters []parameter) error {
-	for _, p := range parameters {
-		if p.preset == "" && !cmd.Flags().Changed(p.name) {
-			example, _, _ := strings.Cut(cmd.Example, "\n")
-			return fmt.Errorf("%s needs --%s, as in: %s", cmd.Name(), p.name, strings.TrimSpace(example))
-		}
-	}
-	return nil
 }

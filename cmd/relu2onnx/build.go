@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -34,17 +33,12 @@ Formulas use + - * / ^ pi e and these functions:
 	}
 	w := a.newWriter(cmd, "1e-4")
 	var f build.Formula
-	for _, p := range []parameter{
-		{"domain", "", "the inputs' `BOX`, in order, such as x=-pi:pi,y=0:1 (required)"},
-		{"max-depth", "", "use at most `N` Gemm layers; 2 gives one hidden layer"},
-		{"max-width", "", "use at most `N` neurons in a layer"},
-		{"max-weight", "", "keep weights and biases within [-`B`, B], for B of 1 or more"},
-	} {
-		cmd.Flags().String(p.name, p.preset, p.usage)
-		complete(cmd, p.name, cobra.NoFileCompletions)
-	}
-	cmd.Flags().String("minimize", "nonzeros", "the `SIZE` to make small: nonzeros or relus")
-	complete(cmd, "minimize", cobra.FixedCompletions([]string{"nonzeros", "relus"}, cobra.ShellCompDirectiveNoFileComp))
+	addFlag(cmd, "domain", "", "the inputs' `BOX`, in order, such as x=-pi:pi,y=0:1 (required)")
+	addFlag(cmd, "max-depth", "", "use at most `N` Gemm layers; 2 gives one hidden layer")
+	addFlag(cmd, "max-width", "", "use at most `N` neurons in a layer")
+	addFlag(cmd, "max-weight", "", "keep weights and biases within [-`B`, B], for B of 1 or more")
+	minimize := addChoice(cmd, "minimize", "nonzeros", "the `SIZE` to make small: nonzeros or relus",
+		[]string{"nonzeros", "relus"}, build.Nonzeros, build.Relus)
 	cmd.Flags().BoolVar(&f.Clamp, "clamp", false, "clip the inputs to the box inside the network")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -59,8 +53,8 @@ Formulas use + - * / ^ pi e and these functions:
 			return fmt.Errorf("build needs a range for each variable, as in --domain %s", exampleDomain(f.Targets[0]))
 		}
 		flags := &flagReader{flags: cmd.Flags()}
-		f.Domain, f.Minimize = flags.domain(), read(flags, "minimize", parseSize)
-		f.MaxDepth, f.MaxWidth = read(flags, "max-depth", parseLimit), read(flags, "max-width", parseLimit)
+		f.Domain, f.Minimize = flags.domain(), minimize(flags)
+		f.MaxDepth, f.MaxWidth = flags.count("max-depth"), flags.count("max-width")
 		f.MaxWeight = read(flags, "max-weight", parseWeight)
 		return w.write(cmd.Context(), flags, f)
 	}
@@ -76,30 +70,8 @@ func exampleDomain(target *formula.Expr) string {
 	return strings.Join(names[:min(len(names), 4)], "=0:1,") + "=0:1"
 }
 
-func parseSize(text string) (build.Size, error) {
-	switch text {
-	case "nonzeros":
-		return build.Nonzeros, nil
-	case "relus":
-		return build.Relus, nil
-	}
-	return 0, errors.New("use nonzeros or relus")
-}
-
-func parseLimit(text string) (int, error) {
-	n, err := parseInteger(text)
-	if err == nil && n < 1 {
-		err = fmt.Errorf("%s is below 1; leave the flag out for no limit", text)
-	}
-	return n, err
-}
-
 func parseWeight(text string) (float64, error) {
-	e, err := formula.ParseConstant(text)
-	if err != nil {
-		return 0, err
-	}
-	limit, err := formula.Constant(e)
+	limit, err := parseEnclosure(text)
 	if err == nil && limit.Lo < 1 {
 		err = fmt.Errorf("%s is below 1, the weight that carries a value through a layer", text)
 	}

@@ -33,9 +33,8 @@ its distance from the model's exact function, rounding included, which
 	w := a.newWriter(cmd, "")
 	var reading importer.Options
 	addCut(cmd, &reading)
-	cmd.Flags().String("domain", "", "the inputs' `BOX`, in order, such as -1:1,0:2; one range stands for all")
-	cmd.Flags().String("domain-from", "", "read the box from a .vnnlib or .nnet `FILE`")
-	complete(cmd, "domain", cobra.NoFileCompletions)
+	addFlag(cmd, "domain", "", "the inputs' `BOX`, in order, such as -1:1,0:2; one range stands for all")
+	boxFile := cmd.Flags().String("domain-from", "", "read the box from a .vnnlib or .nnet `FILE`")
 	complete(cmd, "domain-from", cobra.FixedCompletions([]string{"vnnlib", "nnet"}, cobra.ShellCompDirectiveFilterFileExt))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -52,6 +51,9 @@ its distance from the model's exact function, rounding included, which
 		case domain.Len() > 0 && !given("eps"):
 			return errors.New("a box needs a tolerance to prove: give one such as --eps 1e-3")
 		}
+		if err := a.spareSources(args[0], *boxFile); err != nil {
+			return err
+		}
 		source, err := importer.Load(args[0], reading)
 		if err != nil {
 			return err
@@ -62,9 +64,4 @@ its distance from the model's exact function, rounding included, which
 		return w.write(cmd.Context(), flags, convert.Model{Graph: source.Graph, Domain: domain, Cut: reading.Cut})
 	}
 	return cmd
-}
-
-// addAgainst declares the flag that supplies the source of a claim.
-func addAgainst(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "against", "", "the `SOURCE` from which the file was made, if its claim names one")
 }

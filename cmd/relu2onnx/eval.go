@@ -49,24 +49,23 @@ row-major order. One that is more than affine maps and ReLUs runs in float64.`,
 	}
 	e := &evaluation{app: a}
 	cmd.Flags().StringVar(&e.input, "in", "", "the CSV or .npy `FILE` of inputs, or - for standard input (required)")
-	cmd.Flags().StringVarP(&a.output, "output", "o", "", "the `FILE` to write: .npy if it is named so, else CSV (default: standard output)")
-	cmd.Flags().String("threads", "", "evaluate on at most `N` threads (default: all cores)")
+	a.addOutput(cmd, "the `FILE` to write: .npy if it is named so, else CSV (default: standard output)")
+	addFlag(cmd, "threads", "", "evaluate on at most `N` threads (default: all cores)")
 	cmd.Flags().BoolVar(&e.allowOutside, "allow-outside", false, "also run rows outside the box, where the bound does not hold")
 	addCut(cmd, &e.reading)
 	addDecimal(cmd)
-	complete(cmd, "threads", cobra.NoFileCompletions)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		flags := &flagReader{flags: cmd.Flags()}
-		e.threads, e.columns.Decimal = read(flags, "threads", parseThreads), read(flags, "decimal", parseDecimal)
+		e.threads, e.columns.Decimal = flags.count("threads"), read(flags, "decimal", parseDecimal)
 		if flags.err != nil {
 			return flags.err
 		}
 		if e.input == "" {
 			return errors.New("name the inputs with --in FILE, or give --in - for standard input")
 		}
-		if isSameFile(a.output, args[0]) || isSameFile(a.output, e.input) {
-			return fmt.Errorf("-o %q would replace a file that is being read: choose another name", a.output)
+		if err := a.spareSources(args[0], e.input); err != nil {
+			return err
 		}
 		return adviseOnTable(e.runFile(cmd.Context(), args[0]))
 	}
@@ -132,44 +131,4 @@ func runFunction[T table.Float](ctx context.Context, e *evaluation, f table.Func
 		}
 		return table.Map(ctx, table.NewCSVWriter[T](draft, e.outputs), f, in)
 	})
-}
-
-func isSameFile(a, b string) bool {
-	first, err1 := os.Stat(a)
-	second, err2 := os.Stat(b)
-	return err1 == nil && err2 == nil && os.SameFile(first, second)
-}
-
-func parseThreads(text string) (int, error) {
-	threads, err := parseInteger(text)
-	if err == nil && threads < 1 {
-		err = errors.New("give at least 1, or leave the flag out for all cores")
-	}
-	return threads, err
-}
-
-// addDecimal declares the flag that [parseDecimal] reads.
-func addDecimal(cmd *cobra.Command) {
-	cmd.Flags().String("decimal", "", "the decimal `MARK` in CSV, point or comma (default: found from the file)")
-	complete(cmd, "decimal", cobra.FixedCompletions([]string{table.Point.String(), table.Comma.String()}, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func parseDecimal(text string) (table.Decimal, error) {
-	for _, mark := range []table.Decimal{table.Point, table.Comma} {
-		if text == mark.String() || text == string(rune(mark)) {
-			return mark, nil
-		}
-	}
-	return 0, errors.New("use point or comma")
-}
-
-// adviseOnTable adds the flag that is the remedy, where there is one.
-func adviseOnTable(err error) error {
-	switch {
-	case errors.Is(err, table.ErrOutside):
-		return fmt.Errorf("%w: the bound does not hold there, so remove the row, or give --allow-outside", err)
-	case errors.Is(err, table.ErrAmbiguous):
-		return fmt.Errorf("%w: give --decimal point or --decimal comma", err)
-	}
-	return err
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,8 +35,10 @@ The claim names the table by a digest: check it with "verify --against TABLE".`,
 	cmd.Flags().StringSliceVar(&reading.Inputs, "inputs", nil, "the `COLUMNS` that are inputs, by name (default: the others)")
 	complete(cmd, "values", cobra.NoFileCompletions)
 	complete(cmd, "inputs", cobra.NoFileCompletions)
-	rule := addChoice(cmd, "interpolation", "the `RULE` between points: linear (the default), or cubic for the not-a-knot spline", table.Linear, table.Cubic)
-	layout := addChoice(cmd, "layout", "the table's `FORM`, long or matrix (default: found from the file)", table.Long, table.Matrix)
+	rule := addChoice(cmd, "interpolation", "linear", "the `RULE` between points: linear, or cubic for the not-a-knot spline",
+		[]string{"linear", "cubic"}, table.Linear, table.Cubic)
+	layout := addChoice(cmd, "layout", "", "the table's `FORM`, long or matrix (default: found from the file)",
+		[]string{"long", "matrix"}, table.Long, table.Matrix)
 	addDecimal(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -48,8 +48,8 @@ The claim names the table by a digest: check it with "verify --against TABLE".`,
 		if flags.err != nil {
 			return flags.err
 		}
-		if isSameFile(a.output, args[0]) {
-			return fmt.Errorf("-o %q would replace the table: choose another name", a.output)
+		if err := a.spareSources(args[0]); err != nil {
+			return err
 		}
 		for _, names := range [][]string{reading.Values, reading.Inputs} {
 			for i := range names {
@@ -63,19 +63,4 @@ The claim names the table by a digest: check it with "verify --against TABLE".`,
 		return w.write(cmd.Context(), flags, fit.Table{Lookup: lookup})
 	}
 	return cmd
-}
-
-// addChoice declares a flag that takes one of two words, and returns its reader.
-func addChoice[T ~string](cmd *cobra.Command, name, usage string, first, second T) func(*flagReader) T {
-	words := []string{string(first), string(second)}
-	cmd.Flags().String(name, "", usage)
-	complete(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
-	return func(flags *flagReader) T {
-		return read(flags, name, func(text string) (T, error) {
-			if !slices.Contains(words, text) {
-				return "", fmt.Errorf("use %s or %s", first, second)
-			}
-			return T(text), nil
-		})
-	}
 }

@@ -39,7 +39,7 @@ activations. Of one that it cannot read, it lists every node at fault.`,
 		},
 	}
 	addCut(cmd, &reading)
-	a.addJSON(cmd.Flags())
+	a.addJSON(cmd)
 	return cmd
 }
 

@@ -6,17 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
-
-// addCut declares the flag that ends a model early.
-func addCut(cmd *cobra.Command, reading *importer.Options) {
-	cmd.Flags().StringVar(&reading.Cut, "cut", "", "take this `TENSOR` of the model for its output")
-	complete(cmd, "cut", cobra.NoFileCompletions)
-}
 
 // reportModel describes a model that is no plain chain.
 func (a *app) reportModel(file string, model *importer.Model) {

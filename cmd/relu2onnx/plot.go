@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 )
 
 func (a *app) plot() *cobra.Command {
-	var against string
 	cmd := &cobra.Command{
 		Use:   "plot FILE -o PICTURE",
 		Short: "Draw a file's network and its error",
@@ -25,10 +25,10 @@ error. The picture is made of samples, and checks nothing: use verify for that.`
   relu2onnx plot cos.onnx -o cos.svg`,
 		Args:              wantArgs(1, 1),
 		ValidArgsFunction: completeONNX,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.plotFile(cmd.Context(), args[0], against) },
 	}
-	cmd.Flags().StringVarP(&a.output, "output", "o", "", "the `PICTURE` to write, ending in .png or .svg (required)")
-	addAgainst(cmd, &against)
+	a.addOutput(cmd, "the `PICTURE` to write, ending in .png or .svg (required)")
+	against := addAgainst(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.plotFile(cmd.Context(), args[0], *against) }
 	return cmd
 }
 
@@ -37,7 +37,7 @@ func (a *app) plotFile(ctx context.Context, file, against string) error {
 		return errors.New("name the picture to write with -o PICTURE")
 	}
 	format, err := plot.FormatOf(a.output)
-	if err != nil {
+	if err := cmp.Or(err, a.spareSources(file, against)); err != nil {
 		return err
 	}
 	model, err := relu2onnx.Load(file)

@@ -17,7 +17,7 @@ func (a *app) study() *cobra.Command {
 DIR, which it makes if need be.`,
 		Example: "  relu2onnx study rates -o figures",
 	}
-	cmd.PersistentFlags().StringVarP(&a.output, "output", "o", "", "the folder `DIR` to write in (required)")
+	a.addOutput(cmd, "the folder `DIR` to write in (required)")
 	for _, s := range study.All() {
 		cmd.AddCommand(&cobra.Command{
 			Use:     s.Name + " -o DIR",

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"math"
 	"strconv"
 
@@ -36,21 +35,19 @@ pass that model with --against.`,
 		ValidArgsFunction: completeONNX,
 	}
 	targets := cmd.Flags().StringArray("target", nil, "the `FORMULA` to compare with; give it once for each output")
-	cmd.Flags().String("domain", "", "the `BOX` of inputs, such as x=-pi:pi,y=0:1; one unnamed range stands for all")
-	cmd.Flags().String("eps", "", "the largest absolute error `E` allowed, in place of the claim's bound")
-	var against string
-	addAgainst(cmd, &against)
+	addFlag(cmd, "domain", "", "the `BOX` of inputs, such as x=-pi:pi,y=0:1; one unnamed range stands for all")
+	addFlag(cmd, "eps", "", "the largest absolute error `E` allowed, in place of the claim's bound")
+	against := addAgainst(cmd)
 	requireProof := cmd.Flags().Bool("require-proof", false, "exit with 3 if a verdict is only tested")
-	cmd.Flags().String("budget", strconv.Itoa(proof.DefaultBudget), "the most `CELLS` that the prover may examine")
+	addFlag(cmd, "budget", strconv.Itoa(proof.DefaultBudget), "the most `CELLS` that the prover may examine")
 	exhaustive := cmd.Flags().Bool("exhaustive", false, "also run every float32 in the box of a float32 model with one input")
 	runtimes := addRuntimeFlags(cmd, verify.RuntimeNames())
-	a.addJSON(cmd.Flags())
+	a.addJSON(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		flags := &flagReader{flags: cmd.Flags()}
 		options := verify.Options{Target: readEach(flags, "target", *targets, formula.Parse), Domain: flags.domain(), Eps: flags.eps()}
-		options.Against = against
-		options.Budget, options.Exhaustive = read(flags, "budget", parseBudget), *exhaustive
+		options.Against, options.Budget, options.Exhaustive = *against, int64(flags.count("budget")), *exhaustive
 		if flags.err != nil {
 			return flags.err
 		}
@@ -75,12 +72,4 @@ pass that model with --against.`,
 		return nil
 	}
 	return cmd
-}
-
-func parseBudget(text string) (int64, error) {
-	cells, err := parseInteger(text)
-	if err == nil && cells < 1 {
-		err = errors.New("give at least 1 cell")
-	}
-	return int64(cells), err
 }
