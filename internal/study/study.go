@@ -64,10 +64,7 @@ func (s Study) Write(ctx context.Context, dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := export.WriteFile(paths[0], table.Bytes()); err != nil {
-		return nil, err
-	}
-	return paths, export.WriteFile(paths[1], png)
+	return paths, export.WriteFiles(export.File{Path: paths[0], Data: table.Bytes()}, export.File{Path: paths[1], Data: png})
 }
 
 // measurement is what the studies record of one network.

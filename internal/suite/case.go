@@ -120,7 +120,10 @@ func tinyInputs(c *claim.Claim) []float64 {
 
 func newCase(name string, file []byte) (Case, error) {
 	model, err := importer.Decode(file)
-	return Case{Name: name, File: file, model: model}, err
+	if err != nil {
+		return Case{}, err
+	}
+	return Case{Name: name, File: file, model: model}, model.NotChain
 }
 
 // expect sets the outputs to those of our own evaluator. It and any other runtime are

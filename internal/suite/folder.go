@@ -96,7 +96,7 @@ func readCase(folder string) (Case, error) {
 	if err != nil {
 		return Case{}, err
 	}
-	text, err := os.ReadFile(filepath.Join(folder, toleranceFile))
+	text, err := importer.ReadFile(filepath.Join(folder, toleranceFile))
 	if err != nil {
 		return Case{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/relu2onnx/relu2onnx/internal/pytest"
 	"github.com/relu2onnx/relu2onnx/internal/suite"
@@ -152,6 +153,20 @@ func TestOneWrongBitFails(t *testing.T) {
 	}
 	if _, err := suite.Read(dir); err == nil || !strings.Contains(err.Error(), "not a float64 tensor") {
 		t.Errorf("a truncated tensor gave %v", err)
+	}
+}
+
+func TestAModelThatIsNoChainIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	model, err := os.ReadFile("../../build/convert/testdata/legacy_tanh_float64.onnx")
+	if err == nil {
+		err = os.CopyFS(dir, fstest.MapFS{"test_tanh/model.onnx": {Data: model}, "test_tanh/data.json": {Data: []byte("{}")}})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := suite.Read(dir); err == nil || !strings.Contains(err.Error(), "Tanh") {
+		t.Errorf("got %v, want an error that names the operator", err)
 	}
 }
 
