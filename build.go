@@ -9,7 +9,6 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/reproducible"
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/verify"
@@ -20,30 +19,6 @@ type Builder = block.Builder
 
 // UnreachableError reports a tolerance that no network can be proved to meet.
 type UnreachableError = block.UnreachableError
-
-// The types in which a network is stored and run.
-const (
-	Float32 = network.Float32
-	Float64 = network.Float64
-)
-
-// Options say what to build.
-type Options struct {
-	// Eps is the largest absolute error allowed. It must be positive, but for a
-	// conversion without a box, which takes none.
-	Eps float64
-	// Type is Float32 or Float64. The zero value takes Float32, which more tools read, if
-	// the claim can be proved in it with at most three times the nonzeros of Float64.
-	Type network.Type
-	// RequireProof also runs the prover on the weights, and refuses a network that it cannot prove.
-	RequireProof bool
-	// Reproducible rewrites the network so that every runtime gives the same bits.
-	Reproducible bool
-	// Format is the kind of file. [Write] also takes .nnet from the end of its path.
-	Format export.Format
-	// Bounds makes [Write] add the files that solvers need, those of [Model.SolverFiles].
-	Bounds bool
-}
 
 // Model is a network that has passed its check.
 type Model struct {
@@ -80,7 +55,7 @@ var ErrSelfCheck = errors.New("self-check failed")
 
 // Build builds a network, exports it, imports it again and checks it in gorgonia.
 func Build(ctx context.Context, builder Builder, options Options) (*Model, error) {
-	options, err := options.fit(builder)
+	options, err := options.suitedTo(builder)
 	if err != nil {
 		return nil, err
 	}
@@ -135,26 +110,10 @@ func check(ctx context.Context, data []byte, built *block.Result, options verify
 	return report, nil
 }
 
-// Write is [Build], after which it writes the file, whole or not at all. After any error,
-// that of a cancelled context included, whatever was at path is as it was.
-func Write(ctx context.Context, path string, builder Builder, options Options) (*Report, error) {
-	// Building can take long, so a bad path is refused first.
-	if err := options.checkWritable(path); err != nil {
-		return nil, err
+// originalOf returns the source of a builder that has one, and otherwise nil.
+func originalOf(builder Builder) claim.Original {
+	if sourced, ok := builder.(interface{ Original() claim.Original }); ok {
+		return sourced.Original()
 	}
-	options.Format = options.Format.For(path)
-	model, err := Build(ctx, builder, options)
-	if err != nil {
-		return nil, err
-	}
-	var files []export.File
-	if options.Bounds {
-		if files, err = model.SolverFiles(ctx, path); err != nil {
-			return nil, err
-		}
-	}
-	if err := export.WriteFiles(append(files, export.File{Path: path, Data: model.Bytes})...); err != nil {
-		return nil, err
-	}
-	return model.Report, nil
+	return nil
 }

@@ -1,27 +1,10 @@
 package relu2onnx_test
 
 import (
-	"context"
-	"fmt"
-	"log"
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx"
 )
-
-func ExampleCompile() {
-	model, err := relu2onnx.Compile(context.Background(), relu2onnx.Options{Eps: 1e-4},
-		"t=-pi:pi,w=-4:4,u=-2:2", "t+0.1*w", "w-0.981*sin(t)+0.1*u")
-	if err != nil {
-		log.Fatal(err)
-	}
-	next, err := model.Network.Evaluate([]float64{0.5, 1, 0})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Printf("%v %.2f %v\n", model.Claim.Type, next, model.Claim.Bound <= 1e-4)
-	// Output: float32 [0.60 0.53] true
-}
 
 func TestCompileRefusesBadText(t *testing.T) {
 	for domain, text := range map[string]string{"x=0": "x", "x=0:1": "x+"} {

@@ -11,7 +11,54 @@ import (
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/table"
 )
+
+func ExampleCompile() {
+	model, err := relu2onnx.Compile(context.Background(), relu2onnx.Options{Eps: 1e-4},
+		"t=-pi:pi,w=-4:4,u=-2:2", "t+0.1*w", "w-0.981*sin(t)+0.1*u")
+	if err != nil {
+		log.Fatal(err)
+	}
+	next, err := model.Network.Evaluate([]float64{0.5, 1, 0})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%v %.2f %v\n", model.Claim.Type, next, model.Claim.Bound <= 1e-4)
+	// Output: float32 [0.60 0.53] true
+}
+
+func ExampleConvert() {
+	ctx := context.Background()
+	smooth, err := relu2onnx.Convert(ctx, relu2onnx.Options{Eps: 0.05}, "build/convert/testdata/legacy_tanh_float64.onnx", "-2:2")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(smooth.Claim.Source, smooth.Claim.Bound <= 0.05)
+
+	// A piecewise-linear model needs no box.
+	chain, err := relu2onnx.Convert(ctx, relu2onnx.Options{}, "build/convert/testdata/dynamo_relu_residual.onnx", "")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(chain.Network.Type(), chain.Claim == nil, chain.Report.Verdict)
+	// Output:
+	// the model with SHA-256 f40c1e72a244 true
+	// float32 true tested
+}
+
+func ExampleFit() {
+	model, err := relu2onnx.Fit(context.Background(), relu2onnx.Options{Eps: 1e-5}, "testdata/squares.csv", table.Cubic)
+	if err != nil {
+		log.Fatal(err)
+	}
+	y, err := model.Network.Evaluate([]float64{1.5})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s at %s = 1.5: %.4f\n", model.Network.Type(), model.Claim.Variables[0], y)
+	// Output: float32 at x = 1.5: [2.2500]
+}
 
 func ExampleBuild() {
 	model, err := relu2onnx.Build(context.Background(), book.Multiply{}, relu2onnx.Options{Eps: 1e-4})

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx"
-	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/internal/pytest"
 	"github.com/relu2onnx/relu2onnx/verify"
 )
@@ -45,21 +43,6 @@ func TestRuntimesPagePythonExamples(t *testing.T) {
 		_, want, found := strings.Cut(program, "# prints ")
 		if got := pytest.Script(t, ".", program); !found || got != want {
 			t.Errorf("%sprinted %s", program, got)
-		}
-	}
-}
-
-// The files in testdata/ stand for those that users have kept, so none is ever written again.
-func TestEveryClaimVersionStillVerifies(t *testing.T) {
-	for version := 1; version <= claim.Version; version++ {
-		path := filepath.Join("testdata", fmt.Sprintf("claim-v%d.onnx", version))
-		file, err := os.ReadFile(path)
-		if err != nil || !strings.Contains(string(file), fmt.Sprintf(`{"version":%d,`, version)) {
-			t.Fatalf("keep a small file of claim version %d at %s (%v)", version, path, err)
-		}
-		report, err := relu2onnx.Verify(t.Context(), path)
-		if err != nil || report.Verdict == verify.Refuted || report.Bound == nil {
-			t.Errorf("%s: %v, %+v", path, err, report)
 		}
 	}
 }

@@ -28,17 +28,3 @@ func (m *Model) SolverFiles(ctx context.Context, path string) ([]export.File, er
 	}
 	return []export.File{{Path: path + export.BoundsSuffix, Data: bounds}, {Path: path + export.RangesSuffix, Data: ranges}}, nil
 }
-
-// checkWritable tries every path that [Write] will need.
-func (o Options) checkWritable(path string) error {
-	suffixes := []string{""}
-	if o.Bounds {
-		suffixes = append(suffixes, export.BoundsSuffix, export.RangesSuffix)
-	}
-	for _, suffix := range suffixes {
-		if err := export.CheckWritable(path + suffix); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -42,17 +42,3 @@ func TestSolverExampleFindsTheGlobalMinimum(t *testing.T) {
 		t.Errorf("got %+v, where the function is %v; its minimum is %v", found, camel(found.X[0], found.X[1]), least)
 	}
 }
-
-func TestFit(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "table.csv")
-	if err := os.WriteFile(path, []byte("x,y\n0,0\n1,1\n2,4\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	model, err := relu2onnx.Fit(t.Context(), relu2onnx.Options{Eps: 1e-5}, path, "cubic")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if y, err := model.Network.Evaluate([]float64{1.5}); err != nil || math.Abs(y[0]-2.25) > model.Claim.Bound {
-		t.Errorf("got %v, %v", y, err)
-	}
-}

@@ -1,0 +1,45 @@
+package relu2onnx
+
+import (
+	"context"
+
+	"github.com/relu2onnx/relu2onnx/export"
+)
+
+// Write is [Build], after which it writes the file, whole or not at all. After any error,
+// that of a cancelled context included, whatever was at path is as it was.
+func Write(ctx context.Context, path string, builder Builder, options Options) (*Report, error) {
+	// Building can take long, so a bad path is refused first.
+	if err := options.checkWritable(path); err != nil {
+		return nil, err
+	}
+	options.Format = options.Format.For(path)
+	model, err := Build(ctx, builder, options)
+	if err != nil {
+		return nil, err
+	}
+	var files []export.File
+	if options.Bounds {
+		if files, err = model.SolverFiles(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	if err := export.WriteFiles(append(files, export.File{Path: path, Data: model.Bytes})...); err != nil {
+		return nil, err
+	}
+	return model.Report, nil
+}
+
+// checkWritable tries every path that [Write] will need.
+func (o Options) checkWritable(path string) error {
+	suffixes := []string{""}
+	if o.Bounds {
+		suffixes = append(suffixes, export.BoundsSuffix, export.RangesSuffix)
+	}
+	for _, suffix := range suffixes {
+		if err := export.CheckWritable(path + suffix); err != nil {
+			return err
+		}
+	}
+	return nil
+}
