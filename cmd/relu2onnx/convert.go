@@ -22,10 +22,9 @@ model on samples.
 With a box and --eps, any activation will do. The chain gets a proved bound on
 its distance from the model's exact function, rounding included, which
 "verify --against MODEL" checks.`,
-		Example: `  relu2onnx convert residual.onnx -o chain.onnx
-  relu2onnx convert tanh.onnx --domain -3:3 --eps 5e-3 -o chain.onnx
-  relu2onnx convert acas.onnx --domain-from property.vnnlib --eps 1e-6 -o chain.onnx
-  relu2onnx convert classifier.onnx --cut logits -o chain.onnx`,
+		Example: `  relu2onnx convert residual.onnx -o plain.onnx
+  relu2onnx convert tanh.onnx --domain -1:1 --eps 1e-2 -o chain.onnx
+  relu2onnx convert classifier.onnx --cut logits --domain-from box.vnnlib --eps 1e-2 -o logits.onnx`,
 		Args:                  wantArgs(1, 1),
 		ValidArgsFunction:     completeONNX,
 		DisableFlagsInUseLine: true,

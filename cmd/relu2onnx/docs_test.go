@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
@@ -79,6 +80,8 @@ func readersFolder(t *testing.T) string {
 	dir := t.TempDir()
 	for name, data := range map[string][]byte{
 		"engine.csv":                     readFile(t, "testdata/engine.csv"),
+		"curve.csv":                      []byte("x,y\n0,0\n1,1\n2,4\n"),
+		"box.vnnlib":                     []byte("(declare-const X_0 Real) (declare-const X_1 Real)\n(assert (and (>= X_0 0) (<= X_0 1) (>= X_1 0) (<= X_1 1)))\n"),
 		"x.csv":                          []byte("0.5,1\n-1,0.25\n"),
 		"tanh.onnx":                      readFile(t, trained+"legacy_tanh_float64.onnx"),
 		"classifier.onnx":                softmax,
@@ -111,6 +114,28 @@ func TestManualCommands(t *testing.T) {
 			}
 		})
 	}
+}
+
+// TestHelpExamples runs the examples of all commands in one folder, in the order of the help.
+func TestHelpExamples(t *testing.T) {
+	if runtime.GOOS == "windows" || testing.Short() {
+		t.Skip("the examples need a POSIX shell, and time")
+	}
+	t.Parallel()
+	dir, done := readersFolder(t), map[string]bool{}
+	var visit func(cmd *cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		for line := range strings.Lines(cmd.Example) {
+			if line = strings.TrimSpace(line); !done[line] {
+				done[line] = true
+				t.Run(cmd.Name(), func(t *testing.T) { shown{command: line}.run(t, dir) })
+			}
+		}
+		for _, sub := range cmd.Commands() {
+			visit(sub)
+		}
+	}
+	visit(new(app).root())
 }
 
 func (s shown) run(t *testing.T, dir string) {

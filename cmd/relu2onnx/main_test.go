@@ -81,17 +81,6 @@ func spoil(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), data, 0o600))
 }
 
-func TestEveryConstructionRunsItsExample(t *testing.T) {
-	for _, c := range constructions {
-		name := strings.Fields(c.use)[0]
-		args := slices.Concat([]string{"book", name, "-o", filepath.Join(t.TempDir(), "out.onnx")}, strings.Fields(strings.ReplaceAll(c.example, "'", "")))
-		var output bytes.Buffer
-		if got := run(t.Context(), args, &output, &output); got != statusOK || !strings.Contains(output.String(), "tested") {
-			t.Errorf("%v: status %d\n%s", args, got, &output)
-		}
-	}
-}
-
 func TestReferenceListsEveryConstruction(t *testing.T) {
 	page, err := os.ReadFile("../../docs/commands.md")
 	if err != nil {

@@ -20,10 +20,9 @@ DIR, which it makes if need be.`,
 	a.addOutput(cmd, "the folder `DIR` to write in (required)")
 	for _, s := range study.All() {
 		cmd.AddCommand(&cobra.Command{
-			Use:     s.Name + " -o DIR",
-			Short:   s.Summary,
-			Example: "  relu2onnx study " + s.Name + " -o figures",
-			Args:    wantArgs(0, 0),
+			Use:   s.Name + " -o DIR",
+			Short: s.Summary,
+			Args:  wantArgs(0, 0),
 			RunE: func(cmd *cobra.Command, _ []string) error {
 				if a.output == "" {
 					return errors.New("name the folder to write in with -o DIR")

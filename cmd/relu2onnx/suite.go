@@ -60,7 +60,7 @@ that fail. It exits with 1 if a case fails, and else with 4 if one could not run
 The runtimes, of which those after torch are degraded on purpose:
   ` + strings.Join(suite.RuntimeNames(), "\n  "),
 		Example: `  relu2onnx suite run cases --runtime gorgonia,onnxruntime,torch --junit results.xml
-  relu2onnx suite run cases --runtime emulated:tf32,torch:float16`,
+  relu2onnx suite run cases --runtime emulated:tf32 | grep 'runs in'`,
 		Args:              wantArgs(1, 1),
 		ValidArgsFunction: completeFolder,
 	}

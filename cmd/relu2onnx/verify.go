@@ -26,11 +26,11 @@ with no claim needs all three. A claim about a model names it by its digest, so
 pass that model with --against.`,
 		Example: `  relu2onnx verify cos.onnx
   relu2onnx verify cos.onnx --runtime gorgonia,onnxruntime,torch
-  relu2onnx verify hard.onnx --budget 1e7 --require-proof
-  relu2onnx verify chain.onnx --against tanh.onnx
-  relu2onnx verify --json models/*.onnx
-  relu2onnx verify cos.onnx --domain x=0:pi/4 --eps 1e-7
-  relu2onnx verify other.onnx --target 'x*y' --domain x=-1:1,y=0:2 --eps 1e-3`,
+  relu2onnx verify cos.onnx --budget 1e7 --require-proof
+  relu2onnx verify chain.onnx --against tanh.onnx --budget 1000
+  relu2onnx verify --json sin.onnx cos.onnx
+  relu2onnx verify cos.onnx --domain x=0:pi/4 --eps 1e-5
+  relu2onnx verify sin.onnx --target 'x-x^3/6' --domain x=-0.5:0.5 --eps 1e-3`,
 		Args:              wantArgs(1, math.MaxInt),
 		ValidArgsFunction: completeONNX,
 	}
