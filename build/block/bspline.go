@@ -127,7 +127,7 @@ func (c *Circuit) newGrid(z Signal, cells, degree int, tolerance float64) grid {
 	}
 	// For a neuron z below 2^precision, z - cell is exact, or negative and erased.
 	a := rounds
-	if z.isNeuron() && z.Reach().Hi < 1/c.dtype.Roundoff() {
+	if z.isNeuron() && z.Reach().Hi < 1/c.Type().Roundoff() {
 		a = exact
 	}
 	g := grid{c, c.hinges(z, a, hinges), make([][]Signal, cells)}

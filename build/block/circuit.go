@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -11,24 +12,30 @@ import (
 // Circuit is a ReLU network under construction: neurons that may read any
 // earlier neuron. It is not safe for concurrent use.
 type Circuit struct {
-	dtype       network.Type
-	unitWeights bool
-	inputs      int
-	neurons     []*neuron // the inputs first; each reads only earlier ones
-	floor       int
+	options Options
+	inputs  int
+	floor   int
 
-	weights, maxWeights int
-	full                bool // some row was not stored, so no network can be finished
+	neurons []*neuron // by id, the inputs first; nil once no network will come of them
+	wired   int32     // the next id
+	waiting []*neuron // for a [Schedule] to settle their levels
+	placing bool      // new neurons are to wait
+
+	census    census
+	rehearsal bool // see [Problem.Rehearse]
+	err       error
 }
 
-// neuron is an input, or the relu of a row as it will be stored.
+// neuron is an input, or the relu of a row as it will be stored. It reads only lower ids.
 type neuron struct {
-	id, level int
+	id, level int32
+	held      int32 // the last level that the census has carried it to
+	overflows bool  // no bound holds for its row, or for one that it depends on
 	row       row
 	reach     interval.Interval // encloses the ideal, the stored and the run value
 }
 
-// Options say how a circuit stores its weights.
+// Options say how a circuit stores its weights, and how large it may grow.
 type Options struct {
 	Type network.Type
 
@@ -36,25 +43,33 @@ type Options struct {
 	// Each row is divided by a power of two, and the outputs are doubled back.
 	UnitWeights bool
 
-	// MaxWeights limits the weights of all neurons together, and so the memory that
-	// the circuit takes. Past it, [Circuit.Finish] fails. Zero means no limit.
+	// MaxWeights limits the nonzero weights, and so the memory that the circuit takes.
+	// Zero means [DefaultMaxWeights].
 	MaxWeights int
+
+	// Final says that the network is to be written as it is, so that it must also fit an
+	// ONNX file, which stores zeros too. [Problem.Solve] sets it. Leave it out for a draft
+	// that will be wired again, with a [Schedule], if it turns out too wide.
+	Final bool
 }
 
 // NewCircuit returns an empty circuit and its inputs, one for each side of the box.
 func NewCircuit(box []interval.Interval, options Options) (*Circuit, []Signal) {
-	c := &Circuit{dtype: options.Type, unitWeights: options.UnitWeights, inputs: len(box), maxWeights: options.MaxWeights}
+	options.MaxWeights = cmp.Or(options.MaxWeights, DefaultMaxWeights)
+	c := &Circuit{
+		options: options, inputs: len(box), wired: int32(len(box)),
+		neurons: make([]*neuron, len(box)), census: census{widths: []int32{int32(len(box))}},
+	}
 	inputs := make([]Signal, len(box))
 	for i, side := range box {
-		n := &neuron{id: i, reach: side}
-		c.neurons = append(c.neurons, n)
-		inputs[i] = Signal{terms: []term{{n, interval.Point(1)}}, bounds: side}
+		c.neurons[i] = &neuron{id: int32(i), reach: side}
+		inputs[i] = Signal{terms: []term{{c.neurons[i], interval.Point(1)}}, bounds: side}
 	}
 	return c, inputs
 }
 
 // Type returns the type in which the circuit's weights are stored.
-func (c *Circuit) Type() network.Type { return c.dtype }
+func (c *Circuit) Type() network.Type { return c.options.Type }
 
 // NotBefore places the neurons that follow in the given layer or a later one,
 // until the next call. Neurons otherwise go as early as they can, so this is how
@@ -120,42 +135,36 @@ func (c *Circuit) Accumulate(signals ...Signal) Signal {
 	return sum
 }
 
-// Reserve reports whether the circuit has room for so many more rows that read s. If
-// not, it can no longer be finished, so a builder may stop wiring.
-func (c *Circuit) Reserve(rows int, s Signal) bool {
-	if c.maxWeights > 0 && rows > 0 && len(s.terms) > (c.maxWeights-c.weights)/rows {
-		c.full = true
-	}
-	return !c.full
-}
-
 // addNeuron stores relu(s). It returns the term that equals it, and the drift
 // that this row adds to what reaches it.
 func (c *Circuit) addNeuron(s Signal, a arithmetic) (term, drift) {
 	if !c.Reserve(1, s) {
 		s.terms = nil // the ranges stay true, so wiring can go on at little cost
 	}
-	c.weights += len(s.terms)
+	c.census.weights += len(s.terms)
 	// relu(s) = 2^e relu(s/2^e), in the ideal circuit and in every other.
 	unit := math.Ldexp(1, c.excess(s))
 	if unit != 1 {
 		s = s.Scale(1 / unit)
 	}
 	// A sum that relu will erase need only keep its sign, and rounding does that.
-	r, own := c.storeRow(s, max(s.Reach().Hi, 0), a)
+	reach := s.Reach()
+	r, own, overflows := c.storeRow(s, max(reach.Hi, 0), a)
 	n := &neuron{
-		id:    len(c.neurons),
-		level: max(s.Level()+1, c.floor),
-		row:   r,
-		reach: s.Reach().Widen(own.run).Relu(),
+		id: c.wired, level: int32(min(max(s.Level()+1, c.floor), MaxDepth)),
+		overflows: overflows, row: r, reach: reach.Widen(own.run).Relu(),
 	}
-	c.neurons = append(c.neurons, n)
+	if c.wired++; c.placing {
+		c.waiting = append(c.waiting, n)
+	} else {
+		c.admit(n)
+	}
 	return term{n, interval.Point(unit)}, drift{}.plus(unit, own)
 }
 
 // excess returns the least e for which the circuit may store s/2^e.
 func (c *Circuit) excess(s Signal) int {
-	if !c.unitWeights {
+	if !c.options.UnitWeights {
 		return 0
 	}
 	largest := math.Abs(s.bias.Mid())

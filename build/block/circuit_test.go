@@ -3,7 +3,6 @@ package block
 import (
 	"errors"
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -73,18 +72,5 @@ func TestSquareAttainsItsBound(t *testing.T) {
 	y, _ := p.Network.Evaluate([]float64{0, middle})
 	if miss := math.Abs(y[0] - middle*middle); miss != p.Approximation {
 		t.Errorf("the error in the middle of a cell is %g, and the bound %g", miss, p.Approximation)
-	}
-}
-
-func TestRowsPastTheLimitOnWeightsAreNotStored(t *testing.T) {
-	for rows, want := range map[int]error{3: nil, 4: ErrTooLarge} {
-		c, x := NewCircuit(unitBox, Options{Type: network.Float64, MaxWeights: 7})
-		y := c.Hinges(Sum(x...), make([]Hinge, rows)...).CombineEnclosed(slices.Repeat([]interval.Interval{interval.Point(1)}, rows)...)
-		if _, err := c.Finish(y); !errors.Is(err, want) {
-			t.Errorf("%d rows of two weights gave the error %v, want %v", rows, err, want)
-		}
-		if _, err := c.Finish(c.Relu(y)); !errors.Is(err, ErrTooLarge) || c.weights > 7 {
-			t.Errorf("one more row gave the error %v, with %d weights stored", err, c.weights)
-		}
 	}
 }

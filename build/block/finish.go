@@ -3,7 +3,6 @@ package block
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -11,9 +10,6 @@ import (
 
 // ErrOverflow reports a circuit with a weight or a value that its type cannot hold.
 var ErrOverflow = errors.New("a weight or an intermediate value would overflow")
-
-// ErrTooLarge reports a circuit with more weights than its options allow.
-var ErrTooLarge = errors.New("the network would have too many weights: raise eps, or allow more layers")
 
 // Proved is a network with its bounds, each the largest over its outputs.
 type Proved struct {
@@ -34,29 +30,29 @@ func (p Proved) Total() float64 { return interval.AddUp(p.Approximation, p.Round
 // so a builder may wire several candidates and finish each.
 func (c *Circuit) Finish(outputs ...Signal) (Proved, error) {
 	var p Proved
-	rows := make([]row, len(outputs))
+	rows, overflows := make([]row, len(outputs)), false
 	for i, s := range outputs {
 		s = c.amplify(s)
-		var own drift
-		rows[i], own = c.storeRow(s, s.Reach().Mag(), rounds)
+		r, own, over := c.storeRow(s, s.Reach().Mag(), rounds)
+		rows[i], overflows = r, overflows || over
 		d := s.drift.plus(1, own)
 		p.Ideal = max(p.Ideal, s.err)
 		p.Approximation = max(p.Approximation, interval.AddUp(s.err, d.stored))
 		p.Rounding = max(p.Rounding, interval.AddUp(d.run, d.stored))
 	}
-	if c.full {
-		return Proved{}, ErrTooLarge
-	}
-	stages := c.stages(rows)
-	overflows := math.IsInf(p.Total(), 0) || slices.ContainsFunc(rows, func(r row) bool { return r.overflows })
-	for _, stage := range stages {
-		overflows = overflows || slices.ContainsFunc(stage, func(n *neuron) bool { return n.row.overflows })
-	}
-	if overflows {
+	switch {
+	case c.err != nil:
+		return Proved{}, c.err
+	case overflows || math.IsInf(p.Total(), 0):
 		return Proved{}, ErrOverflow
+	case c.neurons == nil: // a rehearsal gives the bounds alone
+		return p, nil
 	}
-	var err error
-	p.Network, err = network.New(c.dtype, c.layers(stages, rows)...)
+	layers, err := c.layers(rows)
+	if err != nil {
+		return Proved{}, err
+	}
+	p.Network, err = network.New(c.Type(), layers...)
 	return p, err
 }
 

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/network"
@@ -13,118 +14,120 @@ import (
 // sign travels as relu(x) and relu(-x), one of which is exactly 0. A copy may flush
 // a subnormal, which the rounding bound of every row that reads it allows for.
 type layout struct {
-	live     []*neuron        // the values in the newest layer
-	width    int              // its size
-	lanes    [][]network.Term // by neuron: how to read a live value off that layer
-	lastRead []int            // by neuron: the last stage to read it
+	places []place   // by neuron
+	live   []*neuron // the values in the newest layer
+	width  int       // its size
+	size   size      // of the layers so far
+
+	// The rows of the layer in hand, and their terms. All layers reuse the storage.
+	rows  []network.Row
+	terms []network.Term
 }
 
-// layers returns one layer for each stage, and one for the outputs.
-func (c *Circuit) layers(stages [][]*neuron, outputs []row) []network.Layer {
-	l := layout{
-		live:     c.neurons[:c.inputs],
-		width:    c.inputs,
-		lanes:    make([][]network.Term, len(c.neurons)),
-		lastRead: c.lastReads(stages, outputs),
-	}
+// place says where a neuron's value is, and for how long.
+type place struct {
+	lastRead int32 // the last level to read it; 0 if none does
+	lane     int32 // where it is in the newest layer
+	split    bool  // it is that lane less the next
+}
+
+// layers returns one layer for each level that the outputs need, and one for the outputs.
+func (c *Circuit) layers(outputs []row) ([]network.Layer, error) {
+	l := layout{places: make([]place, len(c.neurons)), live: slices.Clone(c.neurons[:c.inputs]), width: c.inputs}
 	for i := range c.inputs {
-		l.lanes[i] = []network.Term{{Input: i, Weight: 1}}
+		l.places[i].lane = int32(i)
 	}
+	stages := l.stages(c.neurons[c.inputs:], outputs)
 	layers := make([]network.Layer, 0, len(stages)+1)
-	for k, stage := range stages {
-		layers = append(layers, l.advance(k, stage))
-	}
-	rows := make([]network.Row, len(outputs))
-	for i, r := range outputs {
-		rows[i] = l.translate(r)
-	}
-	return append(layers, network.NewLayer(l.width, rows...))
-}
-
-// stages groups the neurons that the outputs need by level, skipping empty levels.
-func (c *Circuit) stages(outputs []row) [][]*neuron {
-	needed := make([]bool, len(c.neurons))
-	need := func(r row) {
-		for _, w := range r.weights {
-			needed[w.source.id] = true
+	for _, stage := range stages {
+		layers = append(layers, l.advance(stage))
+		if err := c.options.check(l.size); err != nil {
+			return nil, err
 		}
 	}
 	for _, r := range outputs {
-		need(r)
+		l.add(r)
 	}
-	deepest := 0
-	for _, n := range slices.Backward(c.neurons) {
-		if needed[n.id] {
-			need(n.row)
-			deepest = max(deepest, n.level)
+	return append(layers, l.close()), c.options.check(l.size)
+}
+
+// stages finds the last read of every value, and groups by level the neurons that have one.
+// Empty levels are left out.
+func (l *layout) stages(neurons []*neuron, outputs []row) [][]*neuron {
+	read := func(r row, level int32) {
+		for _, w := range r.weights {
+			p := &l.places[w.source.id]
+			p.lastRead = max(p.lastRead, level)
 		}
 	}
-	stages := make([][]*neuron, deepest+1)
-	for _, n := range c.neurons[c.inputs:] {
-		if needed[n.id] {
+	for _, r := range outputs {
+		read(r, MaxDepth)
+	}
+	var widths []int
+	total := 0
+	for _, n := range slices.Backward(neurons) {
+		if l.places[n.id].lastRead > 0 {
+			read(n.row, n.level)
+			widths, total = countAt(widths, int(n.level)), total+1
+		}
+	}
+	stages, room := make([][]*neuron, len(widths)), make([]*neuron, total)
+	for level, width := range widths {
+		stages[level], room = room[:0:width], room[width:]
+	}
+	for _, n := range neurons {
+		if l.places[n.id].lastRead > 0 {
 			stages[n.level] = append(stages[n.level], n)
 		}
 	}
 	return slices.DeleteFunc(stages, func(stage []*neuron) bool { return len(stage) == 0 })
 }
 
-// lastReads returns the last stage to read each neuron; the outputs come after all.
-func (c *Circuit) lastReads(stages [][]*neuron, outputs []row) []int {
-	last := make([]int, len(c.neurons))
-	read := func(r row, stage int) {
-		for _, w := range r.weights {
-			last[w.source.id] = stage
-		}
-	}
-	for k, stage := range stages {
-		for _, n := range stage {
-			read(n.row, k)
-		}
-	}
-	for _, r := range outputs {
-		read(r, len(stages))
-	}
-	return last
-}
-
-// advance returns the layer of stage k: its neurons, then copies of what later
-// stages still read.
-func (l *layout) advance(k int, stage []*neuron) network.Layer {
-	rows := make([]network.Row, 0, len(stage)+len(l.live))
+// advance returns the layer of a stage: its neurons, then copies of what later ones read.
+func (l *layout) advance(stage []*neuron) network.Layer {
 	for _, n := range stage {
-		l.lanes[n.id] = []network.Term{{Input: len(rows), Weight: 1}}
-		rows = append(rows, l.translate(n.row))
+		l.places[n.id].lane = int32(len(l.rows))
+		l.add(n.row)
 	}
-	live := slices.Clone(stage)
+	l.live = slices.DeleteFunc(l.live, func(n *neuron) bool { return l.places[n.id].lastRead <= stage[0].level })
 	for _, n := range l.live {
-		if l.lastRead[n.id] <= k {
-			continue
-		}
-		live = append(live, n)
-		sources := l.lanes[n.id]
-		l.lanes[n.id] = nil
-		carry := func(input int, weight, sign float64) {
-			l.lanes[n.id] = append(l.lanes[n.id], network.Term{Input: len(rows), Weight: sign})
-			rows = append(rows, network.Row{Terms: []network.Term{{Input: input, Weight: weight}}})
-		}
-		for _, source := range sources {
-			carry(source.Input, 1, source.Weight)
-			if k == 0 && n.reach.Lo < 0 {
-				carry(source.Input, -1, -1)
-			}
+		p := &l.places[n.id]
+		from := int(p.lane)
+		p.lane = int32(len(l.rows))
+		l.carry(from, 1)
+		if p.split {
+			l.carry(from+1, 1)
+		} else if p.split = n.reach.Lo < 0; p.split {
+			l.carry(from, -1)
 		}
 	}
-	layer := network.NewLayer(l.width, rows...)
-	l.live, l.width = live, len(rows)
-	return layer
+	l.live = slices.Insert(l.live, 0, stage...)
+	return l.close()
 }
 
-func (l *layout) translate(r row) network.Row {
-	terms := make([]network.Term, 0, len(r.weights))
+func (l *layout) carry(lane int, sign float64) {
+	l.terms = append(l.terms, network.Term{Input: lane, Weight: sign})
+	l.rows = append(l.rows, network.Row{Terms: l.terms[len(l.terms)-1:]})
+}
+
+// add appends a row that reads its sources off the newest layer.
+func (l *layout) add(r row) {
+	first := len(l.terms)
 	for _, w := range r.weights {
-		for _, lane := range l.lanes[w.source.id] {
-			terms = append(terms, network.Term{Input: lane.Input, Weight: lane.Weight * w.value})
+		p := l.places[w.source.id]
+		l.terms = append(l.terms, network.Term{Input: int(p.lane), Weight: w.value})
+		if p.split {
+			l.terms = append(l.terms, network.Term{Input: int(p.lane) + 1, Weight: -w.value})
 		}
 	}
-	return network.Row{Terms: terms, Bias: r.bias}
+	slices.SortFunc(l.terms[first:], func(a, b network.Term) int { return cmp.Compare(a.Input, b.Input) })
+	l.rows = append(l.rows, network.Row{Terms: l.terms[first:], Bias: r.bias})
+}
+
+// close returns the layer of the rows in hand, which becomes the newest.
+func (l *layout) close() network.Layer {
+	layer := network.NewLayer(l.width, l.rows...)
+	l.size = size{l.size.depth + 1, l.size.weights + len(l.terms), l.size.entries + int64(len(l.rows))*int64(l.width+1)}
+	l.width, l.rows, l.terms = len(l.rows), l.rows[:0], l.terms[:0]
+	return layer
 }

@@ -2,6 +2,7 @@ package block
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -14,6 +15,9 @@ import (
 // independent proof can finish.
 const headroom = 1.02
 
+// rehearsalWeights is the size from which a rehearsal keeps no neurons: about 20 MB of them.
+const rehearsalWeights = 1 << 19
+
 // Problem is a target on a box, to be met within Eps by a network of one type.
 type Problem struct {
 	Options
@@ -22,6 +26,11 @@ type Problem struct {
 	Box       formula.Box // rounded outward to the type
 	Targets   []*formula.Expr
 	Program   *formula.Program // the targets, shown to meet the requirement on Box
+
+	// Rehearse lets [Problem.Solve] wire a large circuit without keeping it, and wire it again
+	// only if it meets Eps and the limits. A refusal then takes little memory. It suits a
+	// wiring that is quick, gives the same circuit each time, and does not finish it.
+	Rehearse bool
 }
 
 // NewProblem checks eps and the targets, and rounds the domain to the type.
@@ -45,7 +54,7 @@ func NewProblem(ctx context.Context, options Options, eps float64, domain formul
 	if err := program.Check(ctx, box, requirement); err != nil {
 		return nil, err
 	}
-	return &Problem{options, eps, domain.Names(), box, targets, program}, nil
+	return &Problem{Options: options, Eps: eps, Variables: domain.Names(), Box: box, Targets: targets, Program: program}, nil
 }
 
 // Wiring adds a construction to a circuit and returns one signal for each of the
@@ -60,7 +69,9 @@ func (p *Problem) Limit() float64 { return interval.DivDown(math.Nextafter(p.Eps
 // Solve wires the construction at tighter tolerances until its error leaves room
 // for its rounding, which is known only once it is built.
 func (p *Problem) Solve(ctx context.Context, wire Wiring) (*Result, error) {
-	s := search{problem: p, wire: wire, best: math.Inf(1)}
+	final := *p
+	final.Final = true
+	s := search{problem: &final, wire: wire, best: math.Inf(1)}
 	proved, err := s.run(ctx)
 	if err != nil {
 		return nil, err
@@ -70,9 +81,17 @@ func (p *Problem) Solve(ctx context.Context, wire Wiring) (*Result, error) {
 
 // Try wires the construction once, on a circuit of its own.
 func (p *Problem) Try(wire Wiring, tolerance float64) (Proved, error) {
+	return p.try(wire, tolerance, false)
+}
+
+func (p *Problem) try(wire Wiring, tolerance float64, rehearsal bool) (Proved, error) {
 	c, inputs := NewCircuit(p.Box, p.Options)
+	c.rehearsal = rehearsal
 	outputs, err := wire(c, inputs, tolerance)
 	if err != nil {
+		if c.err != nil && errors.Is(err, ErrTooLarge) {
+			err = c.err // it names the limit
+		}
 		return Proved{}, err
 	}
 	return c.Finish(outputs...)

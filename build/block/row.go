@@ -11,9 +11,6 @@ import (
 type row struct {
 	weights []weight
 	bias    float64
-
-	// overflows says that a weight or a sum is too large, so that no bound holds.
-	overflows bool
 }
 
 type weight struct {
@@ -31,11 +28,11 @@ const (
 
 // storeRow rounds the form s to the circuit's type. It returns the row and the
 // distance from its value to that of s, both read on the same neuron values.
-// Only results of size at most result need to be accurate.
-func (c *Circuit) storeRow(s Signal, result float64, a arithmetic) (row, drift) {
+// Only results of size at most result need to be accurate. If a weight or a sum
+// overflows, here or in a neuron that the row reads, no bound holds.
+func (c *Circuit) storeRow(s Signal, result float64, a arithmetic) (r row, own drift, overflows bool) {
 	// |stored - ideal| <= |bias - ideal bias| + sum |w - ideal w| |neuron|.
-	r := row{weights: make([]weight, 0, len(s.terms))}
-	var own drift
+	r.weights = make([]weight, 0, len(s.terms))
 	r.bias, own.stored = c.nearest(s.bias)
 	for _, t := range s.terms {
 		w, miss := c.nearest(t.coefficient)
@@ -44,27 +41,27 @@ func (c *Circuit) storeRow(s Signal, result float64, a arithmetic) (row, drift) 
 			r.weights = append(r.weights, weight{t.neuron, w})
 		}
 	}
-	tally := network.NewTally(c.dtype, r.bias)
+	tally := network.NewTally(c.Type(), r.bias)
 	for _, w := range r.weights {
 		tally.Add(w.value, w.source.reach)
+		overflows = overflows || w.source.overflows
 	}
 	rounding := tally.Underflow()
 	if a == rounds {
 		rounding = tally.Rounding(interval.AddUp(result, own.stored))
 	}
 	own.run = interval.AddUp(own.stored, rounding)
-	r.overflows = tally.Overflows() || math.IsInf(own.run, 0)
-	return r, own
+	return r, own, overflows || tally.Overflows() || math.IsInf(own.run, 0)
 }
 
 // nearest returns a zero or normal value of the type near the number that x
 // encloses, and a bound on their distance, which is infinite if there is none.
 func (c *Circuit) nearest(x interval.Interval) (value, miss float64) {
-	value = c.dtype.Round(x.Mid())
-	if math.Abs(value) < c.dtype.Tiny() {
+	value = c.Type().Round(x.Mid())
+	if math.Abs(value) < c.Type().Tiny() {
 		value = 0
 	}
-	if math.IsInf(value, 0) || c.unitWeights && math.Abs(value) > 1 {
+	if math.IsInf(value, 0) || c.options.UnitWeights && math.Abs(value) > 1 {
 		return 0, math.Inf(1)
 	}
 	return value, x.Shift(-value).Mag()

@@ -38,7 +38,7 @@ func (c *Circuit) foldArithmetic(z Signal, folds int) arithmetic {
 	if !z.isNeuron() || !(interval.Interval{Lo: 0, Hi: 1}).Encloses(z.Reach()) {
 		return rounds
 	}
-	if math.Ldexp(c.dtype.Roundoff(), -2*folds-4) < c.dtype.Tiny() {
+	if math.Ldexp(c.Type().Roundoff(), -2*folds-4) < c.Type().Tiny() {
 		return rounds
 	}
 	return exact

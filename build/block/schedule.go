@@ -17,13 +17,18 @@ func (c *Circuit) Schedule(width int) *Schedule { return &Schedule{circuit: c, w
 // Place wires a block and delays it, as a whole, until each of its layers has room.
 // A layer that is too wide even alone gets a level to itself. Calls must not nest.
 func (s *Schedule) Place(wire func() Signal) Signal {
-	first := len(s.circuit.neurons)
+	c := s.circuit
+	c.placing = true
 	out := wire()
-	added := s.circuit.neurons[first:]
+	added := c.waiting
+	c.placing, c.waiting = false, added[:0]
+	if c.err != nil {
+		return out
+	}
 	var own []int
 	start := math.MaxInt
 	for _, n := range added {
-		own, start = countAt(own, n.level), min(start, n.level)
+		own, start = countAt(own, int(n.level)), min(start, int(n.level))
 	}
 	delay := 0
 	for level := start; level < len(own) && level+delay < len(s.used); level++ {
@@ -32,8 +37,9 @@ func (s *Schedule) Place(wire func() Signal) Signal {
 		}
 	}
 	for _, n := range added {
-		n.level += delay
-		s.used = countAt(s.used, n.level)
+		n.level += int32(delay)
+		s.used = countAt(s.used, int(n.level))
+		c.admit(n)
 	}
 	return out
 }

@@ -70,7 +70,10 @@ func (s *search) try(ctx context.Context, tolerance float64) (proved Proved, tot
 	if err := ctx.Err(); err != nil {
 		return Proved{}, 0, err
 	}
-	proved, err = s.problem.Try(s.wire, tolerance)
+	proved, err = s.problem.try(s.wire, tolerance, s.problem.Rehearse)
+	if err == nil && proved.Network == nil && proved.Total() <= s.problem.Limit() {
+		proved, err = s.problem.Try(s.wire, tolerance)
+	}
 	if errors.Is(err, ErrOverflow) {
 		return Proved{}, math.Inf(1), nil
 	}

@@ -69,11 +69,11 @@ func (s Signal) Terms() int { return len(s.terms) }
 
 // Level returns the layer after which the signal is available; 0 for an input.
 func (s Signal) Level() int {
-	level := 0
+	var level int32
 	for _, t := range s.terms {
 		level = max(level, t.neuron.level)
 	}
-	return level
+	return int(level)
 }
 
 // Times returns c*s, for a real number that c encloses.

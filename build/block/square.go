@@ -10,7 +10,7 @@ import (
 // but no more than the circuit's type can profit from.
 func (c *Circuit) Steps(size, tolerance float64) int {
 	k := 0
-	for k < c.dtype.Precision()/2 && stepError(size, k) > tolerance {
+	for k < c.Type().Precision()/2 && stepError(size, k) > tolerance {
 		k++
 	}
 	return k

@@ -20,6 +20,7 @@ func solve(ctx context.Context, t network.Type, eps float64, domain formula.Doma
 	if err != nil {
 		return nil, err
 	}
+	problem.Rehearse = true
 	return problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
 		y, err := wire(c, x, tolerance)
 		return []block.Signal{y}, err

@@ -1,6 +1,7 @@
 package book
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -35,7 +36,7 @@ func Stitch(ctx context.Context, c *block.Circuit, x block.Signal, knots []float
 	var values interval.Interval // holds 0 and every patch
 	var patchError, productError float64
 	for i := 1; i < len(knots)-1; i++ {
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), c.Err()); err != nil {
 			return block.Signal{}, err
 		}
 		clipped, hat := window(c, x.Retarget(0), knots, i)

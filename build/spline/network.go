@@ -1,6 +1,7 @@
 package spline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -22,6 +23,7 @@ func (s *Spline) Network(ctx context.Context, tolerance float64) (*block.Result,
 	}
 	problem := *s.source.problem
 	problem.Eps, problem.Targets, problem.Program = tolerance, []*formula.Expr{s.Formula()}, nil
+	problem.Rehearse = true
 	levels := s.merged()
 	return problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
 		sum, err := wire(ctx, c, x, levels, tolerance)
@@ -84,7 +86,7 @@ func wire(ctx context.Context, c *block.Circuit, x []block.Signal, levels []tile
 	}
 	stage := progress.Start(ctx, "wiring the network", len(tiles))
 	for _, t := range tiles {
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), c.Err()); err != nil {
 			return sum, err
 		}
 		sum = c.Store(sum)

@@ -1,6 +1,7 @@
 package wave
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -42,7 +43,7 @@ func Weierstrass(ctx context.Context, c *block.Circuit, z block.Signal, p, a int
 		}
 		share := max(tolerance-tail()-sum.Error(), tolerance/8) / float64(len(waves)-j)
 		cos, err := CosPi(ctx, c, z.Times(w.frequency), share/w.amplitude.Hi)
-		if err != nil {
+		if err = cmp.Or(err, c.Err()); err != nil {
 			return block.Signal{}, err
 		}
 		sum = sum.Add(cos.Times(w.amplitude))
