@@ -3,6 +3,8 @@ package network
 import (
 	"fmt"
 	"math"
+
+	"github.com/relu2onnx/relu2onnx/interval"
 )
 
 // Type is the IEEE 754 format in which a network is stored and run. Its value
@@ -40,16 +42,10 @@ func (t Type) Max() float64 { return choose(t, math.MaxFloat32, math.MaxFloat64)
 func (t Type) Round(x float64) float64 { return choose(t, float64(float32(x)), x) }
 
 // RoundDown returns the largest value of the type that is at most x.
-func (t Type) RoundDown(x float64) float64 {
-	r := t.Round(x)
-	if r > x {
-		return t.Next(r, math.Inf(-1))
-	}
-	return r
-}
+func (t Type) RoundDown(x float64) float64 { return interval.RoundDown(x, t.Bits()) }
 
 // RoundUp returns the least value of the type that is at least x.
-func (t Type) RoundUp(x float64) float64 { return -t.RoundDown(-x) }
+func (t Type) RoundUp(x float64) float64 { return interval.RoundUp(x, t.Bits()) }
 
 // Next returns the neighbour of x, a value of the type, on the side of toward.
 func (t Type) Next(x, toward float64) float64 {
