@@ -2,7 +2,6 @@ package proof
 
 import (
 	"math"
-	"slices"
 
 	"github.com/relu2onnx/relu2onnx/interval"
 )
@@ -22,7 +21,7 @@ const mostTracked = 1 << 11
 func (r *reducer) disturb(z *state, edges []edge, own float64) {
 	if r.tracking = r.tracking && !r.hurried(); r.tracking {
 		first := len(r.arena)
-		r.arena = slices.Grow(r.arena, len(r.done)+1)[:first+len(r.done)+1]
+		r.arena = r.arena[:first+len(r.done)+1]
 		z.shares = r.arena[first:]
 		clear(z.shares)
 	}

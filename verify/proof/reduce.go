@@ -66,7 +66,9 @@ func (r *reducer) hurried() bool { return r.work > r.limit }
 // start begins the reduction of g on a box, which [reducer.step] continues.
 func (r *reducer) start(g *graph, box formula.Box) {
 	r.done, r.kept, r.work = r.done[:0], r.kept[:0], int64(len(box))
-	r.arena, r.tracking = r.arena[:0], len(g.nodes) <= mostTracked
+	if r.tracking = len(g.nodes) <= mostTracked; r.tracking {
+		r.arena = slices.Grow(r.arena[:0], len(g.nodes)*(len(g.nodes)+1)/2)
+	}
 	for i, side := range box {
 		r.states[i] = state{span: side, mid: side.Mid(), rad: side.Rad(), needed: true}
 	}
