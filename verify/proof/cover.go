@@ -4,61 +4,11 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"runtime"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
-	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
-
-// workPerCell is the work, in operations on coefficients, that counts as one cell.
-const workPerCell = 1 << 8
-
-// cells returns what one cell costs if it took so much work.
-func cells(work int64) int64 { return 1 + work/workPerCell }
-
-// crew is one worker for each core.
-type crew[W any] []W
-
-func newCrew[W any](newWorker func() W) crew[W] {
-	workers := make(crew[W], runtime.GOMAXPROCS(0))
-	for i := range workers {
-		workers[i] = newWorker()
-	}
-	return workers
-}
-
-// each does the jobs below count. No result may depend on which worker did which job.
-func (c crew[W]) each(ctx context.Context, count int, do func(worker W, job int)) error {
-	return parallel.Each(ctx, len(c), count, func(worker, job int) error {
-		do(c[worker], job)
-		return nil
-	})
-}
-
-// cut is a plane across one side of a box. Its axis is negative if there is none.
-type cut struct {
-	axis int
-	at   float64
-}
-
-// halve cuts the side that has shrunk least since the whole box.
-func halve(box, whole formula.Box) cut {
-	best, widest := cut{axis: -1}, -1.0
-	for i, side := range box {
-		if mid, share := side.Mid(), side.Rad()/whole[i].Rad(); side.Lo < mid && mid < side.Hi && share > widest {
-			best, widest = cut{i, mid}, share
-		}
-	}
-	return best
-}
-
-func (c cut) split(box formula.Box) [2]formula.Box {
-	low, high := slices.Clone(box), slices.Clone(box)
-	low[c.axis].Hi, high[c.axis].Lo = c.at, c.at
-	return [2]formula.Box{low, high}
-}
 
 // cover holds a rounding bound for each cell of a partition of the box.
 type cover struct {

@@ -6,9 +6,12 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"reflect"
+	"runtime"
 	"slices"
 	"testing"
 
+	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -138,10 +141,17 @@ func TestCountPiecesAgreesWithRationalArithmetic(t *testing.T) {
 			outputs := 1 + random.IntN(5)
 			layers = append(layers, network.Dense(inputs, draw(inputs*outputs), draw(outputs)))
 		}
-		n, on := chain(t, layers...), interval.Interval{Lo: -3, Hi: 2}
+		n, on := chain(t, layers...), interval.Interval{Lo: -3, Hi: float64(1 + trial%4)}
 		got, err := CountPieces(t.Context(), n, on)
 		if want := (Count{countByKnots(n, on), true}); err != nil || got != want {
 			t.Fatalf("trial %d: got %+v, %v, want %+v", trial, got, err, want)
+		}
+		// A knot often lies where the halves meet. A short budget must not give too many.
+		if halves := countHalves(t.Context(), n, on, countingBudget); halves != got {
+			t.Fatalf("trial %d: the halves give %+v, want %+v", trial, halves, got)
+		}
+		if short := must(countPieces(t.Context(), n, on, 1<<(10+trial%8))); short.Pieces > got.Pieces || short.Exact && short != got {
+			t.Fatalf("trial %d: a short budget gives %+v, and the count is %d", trial, short, got.Pieces)
 		}
 	}
 }
@@ -201,7 +211,7 @@ func TestBendsAreALowerBound(t *testing.T) {
 		if n.Inputs() > 1 {
 			return
 		}
-		bends, count := countBends(t.Context(), n, box[0], 1<<24), must(CountPieces(t.Context(), n, box[0]))
+		bends, count := must(countBends(t.Context(), n, box[0], 1<<23)), must(CountPieces(t.Context(), n, box[0]))
 		if !count.Exact || bends >= count.Pieces {
 			t.Errorf("%d bends in %+v", bends, count)
 		}
@@ -209,5 +219,55 @@ func TestBendsAreALowerBound(t *testing.T) {
 	})
 	if found < all*9/10 {
 		t.Errorf("%d of %d bends were found", found, all)
+	}
+}
+
+func TestRoundingIsNoBend(t *testing.T) {
+	// Every neuron is on, so this is a line. Its large terms cancel, and leave much rounding.
+	n := chain(t, network.Dense(1, []float64{0.3, 0.7}, []float64{1e9, 1e9}), network.Dense(2, []float64{1.1, -1.1}, []float64{0}))
+	y := must(n.Evaluate([]float64{0.1, 0.2, 0.3, 0.4, 0.5}))
+	if y[1]-y[0] == y[2]-y[1] && y[2]-y[1] == y[3]-y[2] && y[3]-y[2] == y[4]-y[3] {
+		t.Fatal("nothing rounds, so the test shows nothing")
+	}
+	if bends := must(countBends(t.Context(), n, unitInterval, 1<<23)); bends != 0 {
+		t.Errorf("a line has %d bends", bends)
+	}
+}
+
+func TestEvenFloatsAreExact(t *testing.T) {
+	for _, on := range []interval.Interval{
+		unitInterval, {Lo: -0.3, Hi: 1e-300}, {Lo: 1000.1, Hi: 1000.2}, {Lo: 1, Hi: math.Nextafter(1, 2)},
+		interval.Symmetric(math.MaxFloat64), interval.Symmetric(1e-320), interval.Point(0), interval.Point(-0.1),
+	} {
+		p := evenFloats(on, 100)
+		for i := range p.steps + 1 {
+			x, exact := math.FMA(float64(i), p.step, p.first), new(big.Rat).Mul(big.NewRat(int64(i), 1), rational(p.step))
+			if !on.Contains(x) || rational(x).Cmp(exact.Add(exact, rational(p.first))) != 0 {
+				t.Fatalf("on %v, point %d of %+v is %v", on, i, p, x)
+			}
+		}
+	}
+}
+
+func TestThePaceTellsWhetherAWalkCanFinish(t *testing.T) {
+	for folds, want := range map[int]bool{12: true, 24: false} {
+		if got := NewWalker(sawtooth(t, folds)).mayFinish(t.Context(), unitInterval, 1<<26); got != want {
+			t.Errorf("%d folds: got %v", folds, got)
+		}
+	}
+}
+
+func TestCountsAndRangesIgnoreCores(t *testing.T) {
+	r := must(book.Cosine{}.Build(t.Context(), network.Float64, 1e-6))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var counts [2]Count
+	var ranges [2][][]interval.Interval
+	for i, cores := range []int{1, 5} {
+		runtime.GOMAXPROCS(cores)
+		counts[i] = must(countPieces(t.Context(), r.Network, r.Claim.Box[0], 1<<23))
+		ranges[i] = must(Ranges(t.Context(), r.Network, r.Claim.Box))
+	}
+	if counts[0] != counts[1] || counts[0].Exact || !reflect.DeepEqual(ranges[0], ranges[1]) {
+		t.Errorf("one core and five give the counts %v, and the ranges %v", counts, ranges)
 	}
 }

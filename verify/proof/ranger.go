@@ -2,7 +2,6 @@ package proof
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -45,7 +44,7 @@ func newRanger(ctx context.Context, c *circuit, box formula.Box) *ranger {
 // until it resolves the network's teeth, so the gain so far is no guide. What is left to gain is:
 // the work allowed is in proportion to the [excess].
 func (r *ranger) refine(ctx context.Context, reached [][]interval.Interval) ([]tile, error) {
-	count := r.firstGrid()
+	count := r.cheapestGrid()
 	tiles, err := r.cover(ctx, count)
 	if count > 1 && slices.ContainsFunc(tiles, func(t tile) bool { return t.hurried }) {
 		count = 1
@@ -65,17 +64,6 @@ func (r *ranger) refine(ctx context.Context, reached [][]interval.Interval) ([]t
 		tiles, err = r.cover(ctx, count)
 	}
 	return tiles, err
-}
-
-// firstGrid returns the number of tiles to begin with. A tile's work is quadratic in the nodes
-// that bend on it. A deep network with one input often has a stretch of layers for each part of
-// the box, and then several tiles are less work than one.
-func (r *ranger) firstGrid() int {
-	const nodesPerTile = 256
-	if len(r.box) > 1 {
-		return 1
-	}
-	return min(1<<bits.Len(uint(len(r.graph.nodes)/nodesPerTile)), rangeCells)
 }
 
 // cover tightens the spans with a grid of so many tiles.
@@ -128,16 +116,12 @@ func (r *ranger) polish(ctx context.Context, tiles []tile, reached []interval.In
 	return nil
 }
 
-// divide cuts a tile into so many, a power of two, or into fewer if it cannot be cut so often.
-// They keep the rest of what is known of it.
-func (r *ranger) divide(t tile, count int) []tile {
-	plane := halve(t.box, r.box)
-	if count == 1 || plane.axis < 0 {
-		return []tile{t}
+// divide cuts a tile into so many, which keep the rest of what is known of it.
+func (r *ranger) divide(t tile, count int) (tiles []tile) {
+	for _, t.box = range divide(t.box, r.box, count) {
+		tiles = append(tiles, t)
 	}
-	low, high, halves := t, t, plane.split(t.box)
-	low.box, high.box = halves[0], halves[1]
-	return append(r.divide(low, count/2), r.divide(high, count/2)...)
+	return tiles
 }
 
 // survey fills in the tiles, which share the limit of work. It returns the hull of each node's spans on them.

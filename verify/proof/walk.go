@@ -64,11 +64,17 @@ func (p Piece) End() []float64 {
 // it stops early when visit returns false, when it has spent the budget of steps, or
 // when ctx is done.
 func (w *Walker) Walk(ctx context.Context, s Segment, depth int, budget int64, visit func(Piece) bool) bool {
+	return w.walkPart(ctx, s, interval.Interval{Lo: 0, Hi: 1}, depth, budget, visit)
+}
+
+// walkPart is [Walker.Walk] for the given values of t.
+func (w *Walker) walkPart(ctx context.Context, s Segment, part interval.Interval, depth int, budget int64, visit func(Piece) bool) bool {
 	limit := w.steps + budget
-	var start, end line // t and t-1
+	var start, end line // with their roots at the ends of the part
 	start.slope.set(factorOf(1))
+	start.offset.set(factorOf(-part.Lo))
 	end.slope.set(factorOf(1))
-	end.offset.set(factorOf(-1))
+	end.offset.set(factorOf(-part.Hi))
 
 	first := w.level(0)
 	w.reset(first)
