@@ -57,7 +57,8 @@ func (t *Tally) Add(weight float64, x interval.Interval) {
 //
 // A subnormal weight may lose its whole product, |x| tiny.
 func (t *Tally) Underflow() float64 {
-	return interval.MulUp(interval.AddUp(float64(2*t.terms), t.flushable), t.dtype.Tiny())
+	// The first factor is 0 or at least 2, and tiny is a power of two, so the product is exact.
+	return float64(interval.AddUp(float64(2*t.terms), t.flushable) * t.dtype.Tiny())
 }
 
 // Rounding bounds the row's whole error, given that the exact sum has size at most
@@ -77,8 +78,9 @@ func (t *Tally) Rounding(result float64) float64 {
 	if t.terms < 2 {
 		return err
 	}
-	err = interval.AddUp(err, interval.MulUp(float64(t.terms-2), t.oneRounding(t.partial())))
-	return interval.AddUp(err, t.oneRounding(min(interval.AddUp(result, err), t.partial())))
+	partial := t.partial()
+	err = interval.AddProductUp(err, float64(t.terms-2), t.oneRounding(partial))
+	return interval.AddUp(err, t.oneRounding(min(interval.AddUp(result, err), partial)))
 }
 
 // Overflows reports whether a product or a partial sum might be infinite. No other

@@ -112,7 +112,7 @@ func (s chords) weight() float64 {
 // grid holds the neurons that all splines of one signal z share.
 type grid struct {
 	circuit *Circuit
-	right   *Hinges    // relu(z - cell), by cell
+	right   Hinges     // relu(z - cell), by cell
 	bubbles [][]Signal // by cell: u - u^k there, and 0 on the other cells
 }
 

@@ -24,6 +24,8 @@ type Circuit struct {
 	census    census
 	rehearsal bool // see [Problem.Rehearse]
 	err       error
+
+	scratch []term
 }
 
 // neuron is an input, or the relu of a row as it will be stored. It reads only lower ids.
@@ -143,9 +145,10 @@ func (c *Circuit) addNeuron(s Signal, a arithmetic) (term, drift) {
 	}
 	c.census.weights += len(s.terms)
 	// relu(s) = 2^e relu(s/2^e), in the ideal circuit and in every other.
-	unit := math.Ldexp(1, c.excess(s))
-	if unit != 1 {
-		s = s.Scale(1 / unit)
+	unit := 1.0
+	if e := c.excess(s); e > 0 {
+		unit = math.Ldexp(1, e)
+		s = c.briefly(s, 1/unit)
 	}
 	// A sum that relu will erase need only keep its sign, and rounding does that.
 	reach := s.Reach()
@@ -160,6 +163,12 @@ func (c *Circuit) addNeuron(s Signal, a arithmetic) (term, drift) {
 		c.admit(n)
 	}
 	return term{n, interval.Point(unit)}, drift{}.plus(unit, own)
+}
+
+// briefly returns factor*s, in storage that the next call reuses.
+func (c *Circuit) briefly(s Signal, factor float64) Signal {
+	c.scratch = slices.Grow(c.scratch[:0], len(s.terms))
+	return s.timesIn(c.scratch[:len(s.terms)], interval.Point(factor))
 }
 
 // excess returns the least e for which the circuit may store s/2^e.

@@ -2,6 +2,7 @@ package block
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -14,12 +15,8 @@ type Hinge struct {
 	Left bool
 }
 
-func (h Hinge) sign() float64 {
-	if h.Left {
-		return -1
-	}
-	return 1
-}
+// isActive reports whether the hinge is a line just right of z, and not the constant 0.
+func (h Hinge) isActive(z float64) bool { return (h.Knot <= z) != h.Left }
 
 // Hinges is a set of neurons that all read one signal z. Whatever disturbs z
 // reaches them alike, so it passes through the slope of their combination and
@@ -27,34 +24,49 @@ func (h Hinge) sign() float64 {
 // tables tight.
 type Hinges struct {
 	z      Signal
-	hinges []Hinge
-	byKnot []int // indices of hinges, by ascending knot
-	terms  []term
-	own    []drift
+	hinges []wiredHinge
+	byKnot []int // indices of hinges, by ascending knot; nil if they are in that order
+}
+
+// wiredHinge is a hinge with the term that equals it, and the drift that its row adds.
+type wiredHinge struct {
+	Hinge
+	term
+	own drift
 }
 
 // Hinges adds one neuron for each hinge. Those that no output needs are left out
 // of the network.
-func (c *Circuit) Hinges(z Signal, hinges ...Hinge) *Hinges { return c.hinges(z, rounds, hinges) }
+func (c *Circuit) Hinges(z Signal, hinges ...Hinge) *Hinges { return new(c.hinges(z, rounds, hinges)) }
 
-func (c *Circuit) hinges(z Signal, a arithmetic, hinges []Hinge) *Hinges {
-	h := &Hinges{z: z, hinges: slices.Clone(hinges)}
+func (c *Circuit) hinges(z Signal, a arithmetic, hinges []Hinge) Hinges {
+	h := Hinges{z: z, hinges: make([]wiredHinge, len(hinges))}
 	if !c.Reserve(len(hinges), z) {
 		z.terms = nil
 	}
 	for i, hinge := range hinges {
-		t, own := c.addNeuron(z.Shift(-hinge.Knot).Scale(hinge.sign()), a)
-		h.byKnot, h.terms, h.own = append(h.byKnot, i), append(h.terms, t), append(h.own, own)
+		s := z.Shift(-hinge.Knot)
+		if hinge.Left {
+			s = c.briefly(s, -1)
+		}
+		t, own := c.addNeuron(s, a)
+		h.hinges[i] = wiredHinge{hinge, t, own}
 	}
-	slices.SortStableFunc(h.byKnot, func(i, j int) int { return cmp.Compare(hinges[i].Knot, hinges[j].Knot) })
+	if !slices.IsSortedFunc(hinges, func(a, b Hinge) int { return cmp.Compare(a.Knot, b.Knot) }) {
+		h.byKnot = make([]int, len(hinges))
+		for i := range h.byKnot {
+			h.byKnot[i] = i
+		}
+		slices.SortStableFunc(h.byKnot, func(i, j int) int { return cmp.Compare(hinges[i].Knot, hinges[j].Knot) })
+	}
 	return h
 }
 
 // Combine returns g(z), where g is the sum of the hinges, each times its weight.
-func (h *Hinges) Combine(weights ...float64) Signal {
-	enclosed := make([]interval.Interval, len(weights))
-	for i, w := range weights {
-		enclosed[i] = interval.Point(w)
+func (h Hinges) Combine(weights ...float64) Signal {
+	enclosed := make([]interval.Interval, 0, 4) // most have so few, and then it stays on the stack
+	for _, w := range weights {
+		enclosed = append(enclosed, interval.Point(w))
 	}
 	return h.CombineEnclosed(enclosed...)
 }
@@ -66,51 +78,84 @@ func (h *Hinges) Combine(weights ...float64) Signal {
 //	|sum w_i relu(+-(z + d - k_i) + d_i) - g(z)| <= Lipschitz(g) |d| + sum |w_i| |d_i|
 //
 // where the Lipschitz constant is needed only between z and z + d.
-func (h *Hinges) CombineEnclosed(weights ...interval.Interval) Signal {
+func (h Hinges) CombineEnclosed(weights ...interval.Interval) Signal {
 	if len(weights) != len(h.hinges) {
 		panic("block: need one weight for each hinge")
 	}
-	var s Signal
-	s.bounds, _ = h.walk(weights, h.z.bounds)
-	_, lipschitz := h.walk(weights, h.z.bounds.Widen(max(h.z.err, h.z.drift.run)))
+	s := Signal{terms: make([]term, 0, len(weights)), bounds: h.values(weights, h.z.bounds)}
+	lipschitz := h.steepest(weights, h.z.bounds.Widen(max(h.z.err, h.z.drift.run)))
 	s.err, s.drift = interval.MulUp(lipschitz, h.z.err), drift{}.plus(lipschitz, h.z.drift)
 	for i, w := range weights {
 		if w.Mag() != 0 {
-			s.terms = append(s.terms, term{h.terms[i].neuron, h.terms[i].coefficient.Mul(w)})
-			s.drift = s.drift.plus(w.Mag(), h.own[i])
+			hinge := &h.hinges[i]
+			s.terms = append(s.terms, term{hinge.neuron, hinge.coefficient.Mul(w)})
+			s.drift = s.drift.plus(w.Mag(), hinge.own)
 		}
 	}
 	return s
 }
 
-// walk returns the range of g over z and its steepest slope there. As g is linear
-// between knots, its values at the knots and at the ends span the range.
-func (h *Hinges) walk(weights []interval.Interval, z interval.Interval) (values interval.Interval, steepest float64) {
+// values returns the range of g over z. As g is linear between knots, its values at the
+// knots and at the ends span the range.
+func (h Hinges) values(weights []interval.Interval, z interval.Interval) interval.Interval {
 	if !z.IsFinite() {
-		return interval.Entire(), math.Inf(1)
+		return interval.Entire()
 	}
-	var value, slope interval.Interval // at z.Lo, and just right of it
+	var value interval.Interval
 	for i, hinge := range h.hinges {
-		value = value.Add(interval.Point(z.Lo).Shift(-hinge.Knot).Scale(hinge.sign()).Relu().Mul(weights[i]))
-		if passed := hinge.Knot <= z.Lo; passed != hinge.Left {
-			slope = slope.Add(weights[i].Scale(hinge.sign()))
+		if hinge.isActive(z.Lo) && weights[i].Mag() != 0 {
+			value = value.Add(interval.Point(z.Lo).Shift(-hinge.Knot).Abs().Mul(weights[i]))
 		}
 	}
-	values, at := value, z.Lo
-	advance := func(to float64) {
-		if to > at {
-			value, at = value.Add(slope.Mul(interval.Point(to).Shift(-at))), to
-			values, steepest = values.Hull(value), max(steepest, slope.Mag())
+	values := value
+	for piece, slope := range h.pieces(weights, z) {
+		value = value.Add(slope.Mul(interval.Point(piece.Hi).Shift(-piece.Lo)))
+		values = values.Hull(value)
+	}
+	return values
+}
+
+// steepest returns the Lipschitz constant of g on z.
+func (h Hinges) steepest(weights []interval.Interval, z interval.Interval) float64 {
+	if !z.IsFinite() {
+		return math.Inf(1)
+	}
+	steepest := 0.0
+	for _, slope := range h.pieces(weights, z) {
+		steepest = max(steepest, slope.Mag())
+	}
+	return steepest
+}
+
+// pieces yields the parts of z between the knots, from the left, with the slope of g on each.
+func (h Hinges) pieces(weights []interval.Interval, z interval.Interval) iter.Seq2[interval.Interval, interval.Interval] {
+	return func(yield func(piece, slope interval.Interval) bool) {
+		var slope interval.Interval
+		for i, hinge := range h.hinges {
+			switch {
+			case !hinge.isActive(z.Lo):
+			case hinge.Left:
+				slope = slope.Sub(weights[i])
+			default:
+				slope = slope.Add(weights[i])
+			}
+		}
+		at := z.Lo
+		for i := range h.hinges {
+			if h.byKnot != nil {
+				i = h.byKnot[i]
+			}
+			if knot := h.hinges[i].Knot; z.Lo < knot && knot < z.Hi {
+				if at < knot && !yield(interval.Interval{Lo: at, Hi: knot}, slope) {
+					return
+				}
+				at, slope = knot, slope.Add(weights[i]) // a left hinge ends, or a right one begins
+			}
+		}
+		if at < z.Hi {
+			yield(interval.Interval{Lo: at, Hi: z.Hi}, slope)
 		}
 	}
-	for _, i := range h.byKnot {
-		if knot := h.hinges[i].Knot; z.Lo < knot && knot < z.Hi {
-			advance(knot)
-			slope = slope.Add(weights[i]) // a left hinge ends, or a right one begins
-		}
-	}
-	advance(z.Hi)
-	return values, steepest
 }
 
 // Abs returns |z|.

@@ -31,6 +31,9 @@ type drift struct{ stored, run float64 }
 
 // plus returns d + factor*e, for a factor that is not negative.
 func (d drift) plus(factor float64, e drift) drift {
+	if factor == 1 {
+		return drift{interval.AddUp(d.stored, e.stored), interval.AddUp(d.run, e.run)}
+	}
 	return drift{interval.AddProductUp(d.stored, factor, e.stored), interval.AddProductUp(d.run, factor, e.run)}
 }
 
@@ -78,11 +81,18 @@ func (s Signal) Level() int {
 
 // Times returns c*s, for a real number that c encloses.
 func (s Signal) Times(c interval.Interval) Signal {
+	if c == interval.Point(1) {
+		return s
+	}
+	return s.timesIn(make([]term, len(s.terms)), c)
+}
+
+// timesIn is [Signal.Times] with the storage for the terms given. It may be that of s.
+func (s Signal) timesIn(terms []term, c interval.Interval) Signal {
 	size := c.Mag()
 	if size == 0 {
 		return Signal{}
 	}
-	terms := make([]term, len(s.terms))
 	for i, t := range s.terms {
 		terms[i] = term{t.neuron, t.coefficient.Mul(c)}
 	}
@@ -112,7 +122,11 @@ func (s Signal) Sub(t Signal) Signal { return Sum(s, t.Neg()) }
 
 // Sum returns the sum of the signals. Ranges, errors and drifts add.
 func Sum(signals ...Signal) Signal {
-	var sum Signal
+	size := 0
+	for i := range signals {
+		size += len(signals[i].terms)
+	}
+	sum := Signal{terms: make([]term, 0, size)}
 	for _, s := range signals {
 		sum.terms = append(sum.terms, s.terms...)
 		sum.bias, sum.bounds = sum.bias.Add(s.bias), sum.bounds.Add(s.bounds)
@@ -129,7 +143,9 @@ func Sum(signals ...Signal) Signal {
 
 // collect sorts terms in place, adds up those of one neuron and drops exact zeros.
 func collect(terms []term) []term {
-	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.neuron.id, b.neuron.id) })
+	if byNeuron := func(a, b term) int { return cmp.Compare(a.neuron.id, b.neuron.id) }; !slices.IsSortedFunc(terms, byNeuron) {
+		slices.SortStableFunc(terms, byNeuron)
+	}
 	merged := terms[:0]
 	for _, t := range terms {
 		if last := len(merged) - 1; last >= 0 && merged[last].neuron == t.neuron {
