@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/formula"
 )
 
@@ -38,10 +38,10 @@ const (
 // choice is how to compute a node.
 type choice struct {
 	method   method
-	quantity *graph.Node
+	quantity *algebra.Node
 	table    *table
-	cost     float64      // estimated nonzeros from the node's source on
-	parts    []graph.Term // of a Sum by operation: terms that add up to it
+	cost     float64        // estimated nonzeros from the node's source on
+	parts    []algebra.Term // of a Sum by operation: terms that add up to it
 }
 
 // chooser picks a method for each function of one quantity, by dynamic programming
@@ -49,14 +49,14 @@ type choice struct {
 type chooser struct {
 	*compiler
 	strategy
-	chosen map[*graph.Node]choice
-	needed map[*graph.Node]bool // computed in any case, so free to build on
+	chosen map[*algebra.Node]choice
+	needed map[*algebra.Node]bool // computed in any case, so free to build on
 
-	allowed map[*graph.Node]float64 // the error in a node that has a stand-in, if it is not eps
+	allowed map[*algebra.Node]float64 // the error in a node that has a stand-in, if it is not eps
 }
 
-func (c *compiler) newChooser(s strategy, outputs []graph.Form, allowed map[*graph.Node]float64) *chooser {
-	ch := &chooser{c, s, map[*graph.Node]choice{}, map[*graph.Node]bool{}, allowed}
+func (c *compiler) newChooser(s strategy, outputs []algebra.Form, allowed map[*algebra.Node]float64) *chooser {
+	ch := &chooser{c, s, map[*algebra.Node]choice{}, map[*algebra.Node]bool{}, allowed}
 	for _, f := range outputs {
 		ch.markNeeded(f, false)
 	}
@@ -65,13 +65,13 @@ func (c *compiler) newChooser(s strategy, outputs []graph.Form, allowed map[*gra
 
 // markNeeded marks the nodes that f reads with no chance of merging them into others.
 // A factor that nothing else reads may yet merge with another product's.
-func (c *chooser) markNeeded(f graph.Form, factor bool) {
+func (c *chooser) markNeeded(f algebra.Form, factor bool) {
 	for _, group := range f.Groups() {
 		source := group.Terms[0].Node.Source
 		if !c.needed[source] {
 			c.needed[source] = true
 			for _, arg := range source.Args {
-				c.markNeeded(arg, source.Kind == graph.Product)
+				c.markNeeded(arg, source.Kind == algebra.Product)
 			}
 		}
 		if n := c.graph.View(group).Terms[0].Node; !factor || n.Uses > 1 {
@@ -81,14 +81,14 @@ func (c *chooser) markNeeded(f graph.Form, factor bool) {
 }
 
 // cost returns what it costs to have n as an argument.
-func (c *chooser) cost(n *graph.Node) float64 {
+func (c *chooser) cost(n *algebra.Node) float64 {
 	if c.needed[n] || n.Source == n {
 		return 0
 	}
 	return c.choose(n).cost
 }
 
-func (c *chooser) choose(n *graph.Node) choice {
+func (c *chooser) choose(n *algebra.Node) choice {
 	if n.Source == n {
 		return choice{}
 	}
@@ -117,7 +117,7 @@ func (c *chooser) choose(n *graph.Node) choice {
 }
 
 // options returns the ways to compute n, from the shallowest.
-func (c *chooser) options(n *graph.Node) []choice {
+func (c *chooser) options(n *algebra.Node) []choice {
 	if c.textbook && (n.Op == formula.OpSawtooth || n.Op == formula.OpBSpline) {
 		return []choice{c.byOperation(n)}
 	}
@@ -149,13 +149,13 @@ func (c *chooser) options(n *graph.Node) []choice {
 }
 
 // standIn returns a simpler form for a node, and its distance from it.
-func (c *chooser) standIn(n *graph.Node) (graph.Form, float64) {
+func (c *chooser) standIn(n *algebra.Node) (algebra.Form, float64) {
 	return c.graph.Near(n, max(cmp.Or(c.allowed[n], c.problem.Eps), resolution(c.problem.Type, 1))/6)
 }
 
 // cuts returns the source of n, and the nearest few quantities between the two.
-func cuts(n *graph.Node) []*graph.Node {
-	var near []*graph.Node
+func cuts(n *algebra.Node) []*algebra.Node {
+	var near []*algebra.Node
 	for q := n.Via; q != n.Source && len(near) < 4; q = q.Via {
 		near = append(near, q)
 	}
@@ -164,8 +164,8 @@ func cuts(n *graph.Node) []*graph.Node {
 	return near
 }
 
-func (c *chooser) byOperation(n *graph.Node) choice {
-	if n.Kind == graph.Sum {
+func (c *chooser) byOperation(n *algebra.Node) choice {
+	if n.Kind == algebra.Sum {
 		return c.partition(n)
 	}
 	cost := c.operationCost(n)
@@ -175,16 +175,16 @@ func (c *chooser) byOperation(n *graph.Node) choice {
 	return choice{cost: cost}
 }
 
-func (c *chooser) operationCost(n *graph.Node) float64 {
+func (c *chooser) operationCost(n *algebra.Node) float64 {
 	radius := func(arg int) float64 { return c.graph.Range(n.Args[arg]).Rad() }
 	switch {
-	case n.Kind == graph.Max:
+	case n.Kind == algebra.Max:
 		return maxCost
 	case n.IsSquare():
 		return float64(squareHalving * c.estimates.halvings(radius(0)*radius(0)))
-	case n.Kind == graph.Product:
+	case n.Kind == algebra.Product:
 		return math.FMA(2*squareHalving, c.estimates.halvings(radius(0)*radius(1)), maxCost)
-	case n.Kind == graph.Hypot:
+	case n.Kind == algebra.Hypot:
 		return math.FMA(hypotHalving, c.estimates.halvings(c.graph.Range(n.Form()).Hi), maxCost)
 	case n.Op == formula.OpSawtooth:
 		return float64(9 * n.Parameters[0].Value().Hi)
@@ -198,8 +198,8 @@ func (c *chooser) operationCost(n *graph.Node) float64 {
 
 // partition splits a sum of functions of one source. Terms that add little to a table
 // share one, and the others are computed apart.
-func (c *chooser) partition(n *graph.Node) choice {
-	var tame, parts []graph.Term
+func (c *chooser) partition(n *algebra.Node) choice {
+	var tame, parts []algebra.Term
 	for _, t := range n.Args[0].Terms {
 		if _, variable, _ := c.estimates.table(t.Node, n.Source); variable <= c.cost(t.Node) || t.Node == n.Source {
 			tame = append(tame, t)
@@ -208,7 +208,7 @@ func (c *chooser) partition(n *graph.Node) choice {
 		}
 	}
 	if len(parts) > 0 {
-		tame = c.graph.View(graph.Form{Terms: tame}).Terms
+		tame = c.graph.View(algebra.Form{Terms: tame}).Terms
 	}
 	own := choice{parts: append(parts, tame...)}
 	for _, t := range own.parts {

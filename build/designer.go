@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
@@ -16,8 +16,8 @@ import (
 // design is safe for concurrent use, and no result depends on the order of the calls.
 type designer struct {
 	ctx    context.Context
-	graph  *graph.Graph
-	tables map[[2]*graph.Node]*table // nil where there can be none
+	graph  *algebra.Graph
+	tables map[[2]*algebra.Node]*table // nil where there can be none
 
 	mutex   sync.Mutex
 	designs map[designKey]func() (*unary.Plan, error)
@@ -29,17 +29,17 @@ type designKey struct {
 	options unary.Options
 }
 
-func newDesigner(ctx context.Context, g *graph.Graph) *designer {
-	return &designer{ctx: ctx, graph: g, tables: map[[2]*graph.Node]*table{}, designs: map[designKey]func() (*unary.Plan, error){}}
+func newDesigner(ctx context.Context, g *algebra.Graph) *designer {
+	return &designer{ctx: ctx, graph: g, tables: map[[2]*algebra.Node]*table{}, designs: map[designKey]func() (*unary.Plan, error){}}
 }
 
 // table returns the table of n over a quantity, if it can be shown to be defined.
-func (d *designer) table(n, quantity *graph.Node) (*table, bool) {
-	key := [2]*graph.Node{n, quantity}
+func (d *designer) table(n, quantity *algebra.Node) (*table, bool) {
+	key := [2]*algebra.Node{n, quantity}
 	t, known := d.tables[key]
 	if !known {
 		var ok bool
-		if t, ok = newTable(d.ctx, graph.Expr(n, quantity), d.graph.Range(quantity.Form())); !ok {
+		if t, ok = newTable(d.ctx, algebra.Expr(n, quantity), d.graph.Range(quantity.Form())); !ok {
 			t = nil
 		}
 		d.tables[key] = t

@@ -3,7 +3,7 @@
 //
 // The stages have a file each:
 //
-//	internal/graph  normalises the formulas, and proves a range for each quantity
+//	internal/algebranormalises the formulas, and proves a range for each quantity
 //	choose.go       picks a method for each function of one quantity, by estimate.go
 //	lower.go        turns the graph into a plan, whose steps are blocks
 //	budget.go       shares the tolerance among the steps

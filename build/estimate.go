@@ -3,7 +3,7 @@ package build
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -23,10 +23,10 @@ const (
 
 // estimator predicts sizes from samples, far more quickly than a block can be designed.
 type estimator struct {
-	graph    *graph.Graph
+	graph    *algebra.Graph
 	dtype    network.Type
 	eps      float64
-	profiles map[[2]*graph.Node]*profile
+	profiles map[[2]*algebra.Node]*profile
 }
 
 // profile describes a node as a function of a quantity.
@@ -38,8 +38,8 @@ type profile struct {
 
 const samples = 32
 
-func newEstimator(g *graph.Graph, t network.Type, eps float64) *estimator {
-	return &estimator{g, t, eps, map[[2]*graph.Node]*profile{}}
+func newEstimator(g *algebra.Graph, t network.Type, eps float64) *estimator {
+	return &estimator{g, t, eps, map[[2]*algebra.Node]*profile{}}
 }
 
 // tolerance returns eps, or the least that the type can resolve in values of a size.
@@ -61,7 +61,7 @@ func log2(x float64) float64 {
 
 // table estimates a table for n over the quantity. It returns its price, and the parts
 // of its cost that do and do not depend on how wild the function is.
-func (e *estimator) table(n, quantity *graph.Node) (p price, variable, fixed float64) {
+func (e *estimator) table(n, quantity *algebra.Node) (p price, variable, fixed float64) {
 	shape, width := e.profile(n, quantity), e.graph.Range(quantity.Form()).Width()
 	p, values := curvature(shape.samples, width)
 	p.hinges += float64(shape.kinks * math.Sqrt(e.eps))
@@ -123,8 +123,8 @@ func spread(x interval.Interval) []interval.Series {
 	return points
 }
 
-func (e *estimator) profile(n, quantity *graph.Node) *profile {
-	key := [2]*graph.Node{n, quantity}
+func (e *estimator) profile(n, quantity *algebra.Node) *profile {
+	key := [2]*algebra.Node{n, quantity}
 	if p, ok := e.profiles[key]; ok {
 		return p
 	}
@@ -134,8 +134,8 @@ func (e *estimator) profile(n, quantity *graph.Node) *profile {
 		p.samples = spread(e.graph.Range(n.Form()))
 		return p
 	}
-	p.samples = n.Series(func(operand *graph.Node) []interval.Series { return e.profile(operand, quantity).samples })
-	var last *graph.Node
+	p.samples = n.Series(func(operand *algebra.Node) []interval.Series { return e.profile(operand, quantity).samples })
+	var last *algebra.Node
 	for operand := range n.Operands() {
 		inner := e.profile(operand, quantity)
 		if last == nil {
@@ -147,7 +147,7 @@ func (e *estimator) profile(n, quantity *graph.Node) *profile {
 		last = operand
 	}
 	switch {
-	case n.Kind == graph.Max:
+	case n.Kind == algebra.Max:
 		p.kinks++
 	case n.Op == formula.OpSawtooth:
 		p.kinks += math.Ldexp(1, int(min(n.Parameters[0].Value().Hi, 60)))

@@ -2,7 +2,7 @@ package build
 
 import (
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -39,7 +39,7 @@ func clampInput(c *block.Circuit, x block.Signal, side interval.Interval) block.
 // hinges is a piecewise linear function of its argument, in one layer.
 type hinges struct {
 	gains
-	line graph.Line
+	line algebra.Line
 }
 
 // wire uses that the line is the function on the argument's true range, where the target
@@ -87,7 +87,7 @@ func (m maximum) wire(w *wirer, s *step, args []block.Signal, _ allowance) (bloc
 
 // near is a node whose value lies within a proved distance of the argument.
 type near struct {
-	node     *graph.Node
+	node     *algebra.Node
 	distance float64
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
@@ -80,7 +80,7 @@ func (f Formula) Build(ctx context.Context, t network.Type, eps float64) (*block
 	if err != nil {
 		return nil, err
 	}
-	g, err := graph.New(ctx, problem.Variables, problem.Box, f.Targets...)
+	g, err := algebra.New(ctx, problem.Variables, problem.Box, f.Targets...)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ type compiler struct {
 	ctx       context.Context
 	request   Formula
 	problem   *block.Problem
-	graph     *graph.Graph
+	graph     *algebra.Graph
 	estimates *estimator
 	designs   *designer
 

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -37,7 +37,7 @@ func productsPrice(products float64) price {
 }
 
 // gadget returns the block that is special to the node's function, if there is one.
-func (c *compiler) gadget(n *graph.Node) (gadget, bool) {
+func (c *compiler) gadget(n *algebra.Node) (gadget, bool) {
 	switch n.Op {
 	case formula.OpSawtooth:
 		return sawtooth(int(n.Parameters[0].Value().Hi)), true
@@ -80,10 +80,10 @@ const maxHornerDegree = 64
 // horner returns the block for a node that is a polynomial in its source. Its Taylor
 // series about the middle m of the source's range ends at its degree, and so is exact.
 // With a radius r, the coefficient of ((z - m)/r)^k is r^k times the k-th of the series.
-func (c *compiler) horner(n *graph.Node) gadget {
+func (c *compiler) horner(n *algebra.Node) gadget {
 	x := c.graph.Range(n.Source.Form())
 	m, r := x.Mid(), interval.Point(max(x.Rad(), 0x1p-100))
-	program, err := formula.Compile([]string{graph.Variable}, graph.Expr(n, n.Source))
+	program, err := formula.Compile([]string{algebra.Variable}, algebra.Expr(n, n.Source))
 	var (
 		coefficients interval.Series
 		slope        float64
@@ -105,7 +105,7 @@ func (c *compiler) horner(n *graph.Node) gadget {
 
 // measure returns the nonzeros of a gadget on an argument's range, or a prohibitive
 // number if it does not reach the tolerance.
-func (c *compiler) measure(g gadget, arg graph.Form) float64 {
+func (c *compiler) measure(g gadget, arg algebra.Form) float64 {
 	const prohibitive = 1e20
 	circuit, z := block.NewCircuit([]interval.Interval{c.graph.Range(arg)}, block.Options{Type: c.problem.Type})
 	tolerance := c.estimates.tolerance(1)

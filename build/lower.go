@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 )
 
 // lowerer turns the graph into a plan. It keeps the first error.
 type lowerer struct {
 	*chooser
-	done    map[*graph.Node]*step
+	done    map[*algebra.Node]*step
 	choices []byte
 	err     error
 
@@ -30,7 +30,7 @@ func (c *compiler) lower(s strategy) (*plan, error) {
 		return p, err
 	}
 	// How near a stand-in must be is known only from the budget of a plan that has one.
-	allowed, budget := map[*graph.Node]float64{}, p.budget(c.problem.Eps)
+	allowed, budget := map[*algebra.Node]float64{}, p.budget(c.problem.Eps)
 	for _, s := range p.steps {
 		if op, ok := s.op.(near); ok && budget[s].total > 0 {
 			allowed[op.node] = budget[s].total
@@ -39,8 +39,8 @@ func (c *compiler) lower(s strategy) (*plan, error) {
 	return c.newChooser(s, outputs, allowed).lower(outputs)
 }
 
-func (c *chooser) lower(outputs []graph.Form) (*plan, error) {
-	l := lowerer{chooser: c, done: map[*graph.Node]*step{}}
+func (c *chooser) lower(outputs []algebra.Form) (*plan, error) {
+	l := lowerer{chooser: c, done: map[*algebra.Node]*step{}}
 	p := &plan{strategy: c.strategy}
 	for _, f := range outputs {
 		p.outputs = append(p.outputs, l.form(f))
@@ -52,7 +52,7 @@ func (c *chooser) lower(outputs []graph.Form) (*plan, error) {
 }
 
 // form returns a step for f. Forms that differ only in scale and shift share their work.
-func (l *lowerer) form(f graph.Form) *step {
+func (l *lowerer) form(f algebra.Form) *step {
 	view := l.graph.View(f)
 	if len(view.Terms) == 1 && view.Equal(view.Terms[0].Node.Form()) {
 		return l.node(view.Terms[0].Node)
@@ -60,7 +60,7 @@ func (l *lowerer) form(f graph.Form) *step {
 	return l.linear(view).step
 }
 
-func (l *lowerer) node(n *graph.Node) *step {
+func (l *lowerer) node(n *algebra.Node) *step {
 	if l.done[n] == nil {
 		s := l.operation(n)
 		s.bounds = l.graph.Range(n.Form())
@@ -69,7 +69,7 @@ func (l *lowerer) node(n *graph.Node) *step {
 	return l.done[n]
 }
 
-func (l *lowerer) operation(n *graph.Node) *step {
+func (l *lowerer) operation(n *algebra.Node) *step {
 	if l.ctx.Err() != nil {
 		return &step{}
 	}
@@ -89,35 +89,35 @@ func (l *lowerer) operation(n *graph.Node) *step {
 		return l.horner(n).step(l.node(choice.quantity))
 	}
 	switch n.Kind {
-	case graph.Input:
+	case algebra.Input:
 		return &step{op: input{index: n.Index}}
-	case graph.Sum:
+	case algebra.Sum:
 		return l.sum(n)
-	case graph.Product:
-		return l.polynomial(graph.Form{}, []graph.Pair{l.graph.Pair(n, graph.Float(1))})
-	case graph.Max:
+	case algebra.Product:
+		return l.polynomial(algebra.Form{}, []algebra.Pair{l.graph.Pair(n, algebra.Float(1))})
+	case algebra.Max:
 		return l.binary(n, &step{op: maximum{gains{1, 1}}, layers: 1})
-	case graph.Hypot:
+	case algebra.Hypot:
 		return l.binary(n, &step{op: hypot{gains{1, 1}}, price: hypotPrice(l.graph.Range(n.Form()).Hi), layers: 1})
-	case graph.Power:
+	case algebra.Power:
 		return l.near(n)
 	}
 	return l.function(n)
 }
 
 // near lowers a node's stand-in. The token price marks the step as inexact.
-func (l *lowerer) near(n *graph.Node) *step {
+func (l *lowerer) near(n *algebra.Node) *step {
 	f, distance := l.standIn(n)
 	return &step{op: near{n, distance}, args: []*step{l.form(f)}, price: price{steps: 0x1p-10}}
 }
 
-func (l *lowerer) binary(n *graph.Node, s *step) *step {
+func (l *lowerer) binary(n *algebra.Node, s *step) *step {
 	s.args = []*step{l.form(n.Args[0]), l.form(n.Args[1])}
 	return s
 }
 
 // function applies a node's function to its whole argument.
-func (l *lowerer) function(n *graph.Node) *step {
+func (l *lowerer) function(n *algebra.Node) *step {
 	arg := l.form(n.Args[0])
 	if g, ok := l.gadget(n); ok {
 		return g.step(arg)
@@ -133,23 +133,23 @@ func (l *lowerer) function(n *graph.Node) *step {
 
 // sum lowers a Sum node. Terms of one source merge where that is cheaper, and the
 // products that nothing else reads are pooled, to share one accumulator.
-func (l *lowerer) sum(n *graph.Node) *step {
+func (l *lowerer) sum(n *algebra.Node) *step {
 	var (
-		linear graph.Form
-		pairs  []graph.Pair
-		add    func(t graph.Term)
+		linear algebra.Form
+		pairs  []algebra.Pair
+		add    func(t algebra.Term)
 	)
-	add = func(t graph.Term) {
+	add = func(t algebra.Term) {
 		choice := l.choose(t.Node)
 		switch own := choice.method == byOperation; {
-		case own && t.Node.Kind == graph.Sum && (t.Node == n || t.Node.Uses == 0):
-			for _, part := range (graph.Form{Terms: choice.parts}).Times(t.Coefficient).Terms {
+		case own && t.Node.Kind == algebra.Sum && (t.Node == n || t.Node.Uses == 0):
+			for _, part := range (algebra.Form{Terms: choice.parts}).Times(t.Coefficient).Terms {
 				add(part)
 			}
-		case own && t.Node.Kind == graph.Product && t.Node.Uses <= 1:
+		case own && t.Node.Kind == algebra.Product && t.Node.Uses <= 1:
 			pairs = append(pairs, l.graph.Pair(t.Node, t.Coefficient))
 		default:
-			linear = linear.Add(graph.Form{Terms: []graph.Term{t}})
+			linear = linear.Add(algebra.Form{Terms: []algebra.Term{t}})
 		}
 	}
 	for _, group := range n.Args[0].Groups() {
@@ -159,13 +159,13 @@ func (l *lowerer) sum(n *graph.Node) *step {
 }
 
 // polynomial returns a step for linear plus the pairs, with the fewest squares.
-func (l *lowerer) polynomial(linear graph.Form, pairs []graph.Pair) *step {
+func (l *lowerer) polynomial(linear algebra.Form, pairs []algebra.Pair) *step {
 	pairs, rest := l.graph.Factor(pairs)
 	linear = linear.Add(rest)
 	factor := l.form
 	if squares, rest, ok := l.graph.Diagonalise(pairs); ok {
 		pairs, linear = squares, linear.Add(rest)
-		factor = func(f graph.Form) *step { return l.linear(f).step }
+		factor = func(f algebra.Form) *step { return l.linear(f).step }
 	}
 	sum := l.linear(linear)
 	for _, p := range pairs {
@@ -181,7 +181,7 @@ func (l *lowerer) polynomial(linear graph.Form, pairs []graph.Pair) *step {
 }
 
 // linear returns f with none of its terms merged.
-func (l *lowerer) linear(f graph.Form) *combination {
+func (l *lowerer) linear(f algebra.Form) *combination {
 	sum := newCombination(f.Bias.Value())
 	for _, t := range f.Terms {
 		sum.addTerm(l.node(t.Node), t.Coefficient.Value())

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
-	"github.com/relu2onnx/relu2onnx/build/internal/graph"
+	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -33,7 +33,7 @@ func newTable(ctx context.Context, f *formula.Expr, x interval.Interval) (*table
 	if operationsLeft([]*formula.Expr{f}, 8*MaxOperations) < 0 {
 		return nil, false
 	}
-	program, err := formula.Compile([]string{graph.Variable}, f)
+	program, err := formula.Compile([]string{algebra.Variable}, f)
 	if err != nil {
 		return nil, false
 	}

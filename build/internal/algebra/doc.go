@@ -1,8 +1,8 @@
-// Package graph rewrites formulas as a graph in which equal quantities are one
+// Package algebra rewrites formulas as a graph in which equal quantities are one
 // node, whatever their scale and shift.
 //
 // Every value is a [Form]: an affine combination of nodes, with exact coefficients.
 // A [Node] is an input or one nonlinear operation. It knows the quantities of which
 // it is a function alone, and a proved range. Every rewrite is an identity of real
 // numbers on the box, so a form has the exact value of the formula it came from.
-package graph
+package algebra

@@ -1,4 +1,4 @@
-package graph
+package algebra
 
 import (
 	"math/big"

@@ -1,4 +1,4 @@
-package graph
+package algebra
 
 import (
 	"github.com/relu2onnx/relu2onnx/formula"

@@ -1,4 +1,4 @@
-package graph
+package algebra
 
 // Pair is Weight * A * B, where neither form is constant.
 type Pair struct {
