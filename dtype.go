@@ -6,14 +6,12 @@ import (
 	"sync"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 )
 
 // float32Allowance is how many times the nonzeros of float64 a float32 network may have
 // and still be preferred.
 const float32Allowance = 3
-
-// terse is a builder that can fail sooner if nobody will read its error.
-type terse interface{ Terse() block.Builder }
 
 // construct runs the builder in the given type, or else in both, and says why it chose one.
 func construct(ctx context.Context, builder Builder, options Options) (*block.Result, string, error) {
@@ -26,11 +24,8 @@ func construct(ctx context.Context, builder Builder, options Options) (*block.Re
 		singleErr error
 		both      sync.WaitGroup
 	)
-	narrow := builder
-	if b, ok := builder.(terse); ok { // why float32 fails is never reported
-		narrow = b.Terse()
-	}
-	both.Go(func() { single, singleErr = narrow.Build(ctx, Float32, options.Eps) })
+	// Why float32 fails is never reported.
+	both.Go(func() { single, singleErr = builder.Build(hint.WithoutAdvice(ctx), Float32, options.Eps) })
 	double, doubleErr := builder.Build(ctx, Float64, options.Eps)
 	both.Wait()
 	switch {
@@ -38,10 +33,10 @@ func construct(ctx context.Context, builder Builder, options Options) (*block.Re
 		return nil, "", ctx.Err()
 	case singleErr != nil:
 		return double, "the claim could not be proved in float32", doubleErr
-	case doubleErr == nil && nonzeros(single) > float32Allowance*nonzeros(double):
-		return double, fmt.Sprintf("float32 needs %d nonzeros, over %d times as many", nonzeros(single), float32Allowance), nil
+	case doubleErr == nil:
+		if n := single.Network.Measures().Nonzeros; n > float32Allowance*double.Network.Measures().Nonzeros {
+			return double, fmt.Sprintf("float32 needs %d nonzeros, over %d times as many", n, float32Allowance), nil
+		}
 	}
 	return single, "it meets eps, and more tools read it", nil
 }
-
-func nonzeros(built *block.Result) int { return built.Network.Measures().Nonzeros }

@@ -49,14 +49,18 @@ type choice struct {
 type chooser struct {
 	*compiler
 	strategy
-	chosen map[*algebra.Node]choice
-	needed map[*algebra.Node]bool // computed in any case, so free to build on
+	chosen  map[*algebra.Node]choice
+	guessed map[*algebra.Node]float64 // the costs of links in long chains
+	needed  map[*algebra.Node]bool    // computed in any case, so free to build on
 
 	allowed map[*algebra.Node]float64 // the error in a node that has a stand-in, if it is not eps
 }
 
 func (c *compiler) newChooser(s strategy, outputs []algebra.Form, allowed map[*algebra.Node]float64) *chooser {
-	ch := &chooser{c, s, map[*algebra.Node]choice{}, map[*algebra.Node]bool{}, allowed}
+	ch := &chooser{
+		compiler: c, strategy: s, allowed: allowed,
+		chosen: map[*algebra.Node]choice{}, guessed: map[*algebra.Node]float64{}, needed: map[*algebra.Node]bool{},
+	}
 	for _, f := range outputs {
 		ch.markNeeded(f, false)
 	}
@@ -85,8 +89,20 @@ func (c *chooser) cost(n *algebra.Node) float64 {
 	if c.needed[n] || n.Source == n {
 		return 0
 	}
-	return c.choose(n).cost
+	if n.Links <= longChain {
+		return c.choose(n).cost
+	}
+	// Showing that each link has a table would take time in the square of the chain's length.
+	if _, ok := c.guessed[n]; !ok {
+		c.guessed[n] = slices.MinFunc(c.options(n), byCost).cost
+	}
+	return c.guessed[n]
 }
+
+// longChain is the number of nested functions of one quantity past which the search is cut short.
+const longChain = 64
+
+func byCost(a, b choice) int { return cmp.Compare(a.cost, b.cost) }
 
 func (c *chooser) choose(n *algebra.Node) choice {
 	if n.Source == n {
@@ -97,7 +113,7 @@ func (c *chooser) choose(n *algebra.Node) choice {
 	}
 	options := c.options(n)
 	if !c.shallow {
-		slices.SortStableFunc(options, func(a, b choice) int { return cmp.Compare(a.cost, b.cost) })
+		slices.SortStableFunc(options, byCost)
 	}
 	// A table is possible if its formula can be shown to be defined and it has not proved
 	// too hard. The node's own operation always is.
@@ -155,8 +171,12 @@ func (c *chooser) standIn(n *algebra.Node) (algebra.Form, float64) {
 
 // cuts returns the source of n, and the nearest few quantities between the two.
 func cuts(n *algebra.Node) []*algebra.Node {
+	most := 4
+	if n.Links > longChain {
+		most = 1
+	}
 	var near []*algebra.Node
-	for q := n.Via; q != n.Source && len(near) < 4; q = q.Via {
+	for q := n.Via; q != n.Source && len(near) < most; q = q.Via {
 		near = append(near, q)
 	}
 	near = append(near, n.Source)

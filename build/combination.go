@@ -50,16 +50,19 @@ func (c *combination) addProduct(a, b *step, weight interval.Interval) {
 	i, j := c.argument(a, b.bounds.Mul(weight).Mag()), c.argument(b, a.bounds.Mul(weight).Mag())
 	c.products, c.factors[i], c.factors[j] = append(c.products, multiple{i, j, weight}), true, true
 	c.step.bounds = c.step.bounds.Add(a.bounds.Mul(b.bounds).Mul(weight))
-	squares := 2.0
-	if a == b {
-		squares = 1
-	}
-	// One layer needs sqrt(size/(2 tolerance)) hinges a square, and size/2 is that of each
-	// of a product's two.
-	size := weight.Scale(a.bounds.Rad()).Scale(b.bounds.Rad()).Mag()
-	c.step.price.hinges += math.Sqrt(squares * size / 2)
+	squares, height := c.squaresOf(c.products[len(c.products)-1])
+	c.step.price.hinges += math.Sqrt(squares * height / 2)
 	c.step.price.steps += float64(squares * (squareHalving / math.Ln2))
 	c.step.layers = 1
+}
+
+// squaresOf returns how many squares a product takes, and the height of each. One layer
+// needs sqrt(height/(2 tolerance)) hinges for a square.
+func (c *combination) squaresOf(p multiple) (count, height float64) {
+	if count = 2; p.a == p.b {
+		count = 1
+	}
+	return count, p.weight.Scale(c.step.args[p.a].bounds.Rad()).Scale(c.step.args[p.b].bounds.Rad()).Mag()
 }
 
 func (c *combination) wire(w *wirer, s *step, args []block.Signal, a allowance) (block.Signal, error) {

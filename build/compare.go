@@ -8,6 +8,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -33,6 +34,9 @@ var flattest = strategy{shallow: true, ridges: true}
 func (c *compiler) smallest(limits Shape) (block.Proved, error) {
 	all := contest{compiler: c, limits: limits, exact: true}
 	c.resetInterest()
+	if !limits.Allows(1, c.leastWidth()) {
+		return all.best, errShape
+	}
 	all.tryStrategies()
 	if all.best.Network != nil {
 		return all.best, nil
@@ -45,7 +49,7 @@ func (c *compiler) smallest(limits Shape) (block.Proved, error) {
 
 // resetInterest readies the compiler for the first plan of a contest.
 func (c *compiler) resetInterest() {
-	if c.interest = math.Inf(1); c.request.terse {
+	if c.interest = math.Inf(1); !hint.WantsAdvice(c.ctx) {
 		c.interest = c.problem.Eps
 	}
 }
@@ -106,6 +110,9 @@ func (c *contest) try(s strategy) {
 		return
 	}
 	p, err := c.lower(s)
+	if err == nil {
+		err = c.checkRounding(p)
+	}
 	switch {
 	case err != nil:
 		c.enter(block.Proved{}, err)
@@ -115,8 +122,21 @@ func (c *contest) try(s strategy) {
 		c.seen, c.exact = append(c.seen, p.choices), c.exact && p.isExact()
 		c.nested = c.nested || slices.ContainsFunc(p.outputs, func(s *step) bool { return s.round > 4 })
 		c.introduce(p)
-		c.enter(c.fit(p, c.limits))
+		c.enter(c.build(p))
 	}
+}
+
+// build fits a plan to the limits. It gives up on a large one as soon as eps is out of reach.
+func (c *contest) build(p *plan) (block.Proved, error) {
+	if p.blocks <= manyBlocks {
+		return c.fit(p, c.limits)
+	}
+	c.interest = c.problem.Eps
+	proved, err := c.fit(p, c.limits)
+	if unreachable, ok := errors.AsType[*block.UnreachableError](err); ok && math.IsInf(unreachable.Best, 0) {
+		err = c.roundingAddsUp(p)
+	}
+	return proved, err
 }
 
 // introduce tells the tables that are new in a plan what they have to beat.

@@ -2,6 +2,7 @@ package build
 
 import (
 	"math"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/formula"
@@ -93,20 +94,27 @@ func fourthRoot(x float64) float64 { return math.Sqrt(math.Sqrt(x)) }
 // c2 h^2/8, and the best cubic by c4 h^4/128.
 func curvature(series []interval.Series, width float64) (p price, values interval.Interval) {
 	p.steps = tableHalving / math.Ln2
-	seen := 0
+	var hinges []float64
 	for _, c := range series {
 		if !c[4].IsFinite() {
 			continue
 		}
-		if seen++; seen == 1 {
+		if len(hinges) == 0 {
 			values = c[0]
 		}
 		values = values.Hull(c[0])
-		p.hinges += float64(math.Sqrt(c[2].Mag()/8) * (width / samples))
+		hinges = append(hinges, float64(math.Sqrt(c[2].Mag()/8)*(width/samples)))
+		p.hinges += hinges[len(hinges)-1]
 		p.cells += float64(fourthRoot(c[4].Mag()/128) * (width / samples))
 	}
+	// A sample that lands on a narrow spike says little about the rest of its cell.
+	const spikes = 2
+	slices.Sort(hinges)
+	for _, h := range hinges[:max(len(hinges)-spikes, 0)] {
+		p.leastHinges += h
+	}
 	const wild = 1e9
-	if seen < samples/2 || !(p.cells < wild && p.hinges < wild) {
+	if len(hinges) < samples/2 || !(p.cells < wild && p.hinges < wild) {
 		p.cells, p.hinges = wild, wild
 	}
 	return p, values

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -19,7 +21,6 @@ import (
 const (
 	MaxVariables  = 256
 	MaxOperations = 10_000 // in all targets together, written out
-	MaxWeights    = unary.MaxWeights
 )
 
 // Size is a measure of a network that [Formula] can make small.
@@ -57,15 +58,6 @@ type Formula struct {
 
 	// Clamp clips the inputs to the box inside the network, which takes two layers.
 	Clamp bool
-
-	terse bool
-}
-
-// Terse returns a builder that fails sooner, since it does not look for the bound or the
-// limits that could be had instead. Its errors hold no advice that can be relied on.
-func (f Formula) Terse() block.Builder {
-	f.terse = true
-	return f
 }
 
 // Build implements [block.Builder]. If the limits on depth or width stand in the way,
@@ -75,7 +67,7 @@ func (f Formula) Build(ctx context.Context, t network.Type, eps float64) (*block
 		return nil, err
 	}
 	progress.Start(ctx, "analysing the formulas", 0)
-	options := block.Options{Type: t, UnitWeights: f.MaxWeight == 1, MaxWeights: MaxWeights}
+	options := block.Options{Type: t, UnitWeights: f.MaxWeight == 1, MaxWeights: hint.MostWeights(ctx, unary.MaxWeights)}
 	problem, err := block.NewProblem(ctx, options, eps, f.Domain, formula.Continuous, f.Targets...)
 	if err != nil {
 		return nil, err
@@ -91,19 +83,23 @@ func (f Formula) Build(ctx context.Context, t network.Type, eps float64) (*block
 		problem.UnitWeights = true
 		proved, err = c.smallest(asked)
 	}
-	if err != nil && asked != (Shape{}) && !f.terse && ctx.Err() == nil {
+	switch {
+	case err == nil || ctx.Err() != nil:
+	case !hint.WantsAdvice(ctx):
+		err = errNotFound
+	case asked != Shape{}:
 		err = c.refuse(asked)
 	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	if err != nil {
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	result := problem.Claim(proved)
 	result.Claim.Clamped = f.Clamp
 	return result, nil
 }
+
+// errNotFound is all that is known when the search for a cause was cut short.
+var errNotFound = errors.New("no network that meets eps was found")
 
 func (f Formula) validate() error {
 	switch {

@@ -51,3 +51,15 @@ func measured(t testing.TB, f build.Formula, eps float64) network.Measures {
 	t.Helper()
 	return checked(t, f, network.Float64, eps).Network.Measures()
 }
+
+// some returns all the cases, or under -short every third one.
+func some[T any](cases []T) []T {
+	if !testing.Short() {
+		return cases
+	}
+	var few []T
+	for i := 0; i < len(cases); i += 3 {
+		few = append(few, cases[i])
+	}
+	return few
+}

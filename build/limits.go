@@ -9,15 +9,19 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
 // Shape holds limits on a network's depth and width. Zero means none.
 type Shape struct{ Depth, Width int }
 
-func (s Shape) holds(m network.Measures) bool {
-	return (s.Depth == 0 || m.Depth <= s.Depth) && (s.Width == 0 || m.Width <= s.Width)
+// Allows reports whether a depth and a width are within the limits.
+func (s Shape) Allows(depth, width int) bool {
+	return (s.Depth == 0 || depth <= s.Depth) && (s.Width == 0 || width <= s.Width)
 }
+
+func (s Shape) holds(m network.Measures) bool { return s.Allows(m.Depth, m.Width) }
 
 // String names the limits that are set, as in "depth 2 and width 8".
 func (s Shape) String() string {
@@ -34,10 +38,13 @@ func (s Shape) String() string {
 // LimitError says that no network was found within the limits on depth and width.
 type LimitError struct {
 	Asked  Shape
-	Enough Shape // limits within which one was built
+	Enough Shape // limits within which one was built; zero if the formulas are too large to look for them
 }
 
 func (e *LimitError) Error() string {
+	if e.Enough == (Shape{}) {
+		return fmt.Sprintf("no network that meets eps was found within %v: allow more, or raise eps", e.Asked)
+	}
 	return fmt.Sprintf("no network that meets eps was found within %v: allow %v", e.Asked, e.Enough)
 }
 
@@ -46,6 +53,9 @@ var errShape = errors.New("the network does not fit its limits")
 // refuse explains why nothing was found within the limits. If they are at fault, it names
 // others, which it has tried.
 func (c *compiler) refuse(asked Shape) error {
+	if p, err := c.lower(strategy{tableBias: 1}); err == nil && p.blocks > manyBlocks {
+		return cmp.Or[error](c.checkRounding(p), &LimitError{Asked: asked})
+	}
 	free, err := c.smallest(Shape{})
 	if err != nil {
 		return err
@@ -61,13 +71,17 @@ func (c *compiler) refuse(asked Shape) error {
 	}
 	m := free.Network.Measures()
 	enough := raised(m.Depth, m.Width)
+	// Limits that only a huge network meets are poor advice, and slow to try.
+	const modestWeights = 1 << 15
+	c.ctx = hint.WithoutAdvice(c.ctx)
+	c.problem.MaxWeights = min(c.problem.MaxWeights, max(modestWeights, 4*m.Nonzeros))
 	tried := []Shape{asked, enough}
 	var least int
 	if p, err := c.lower(flattest); err == nil {
 		least = c.leastDepth(p)
 	}
-	for _, s := range []Shape{raised(least, c.nearest.Width), raised(c.nearest.Depth, c.nearest.Width), raised(2*least, 2*asked.Width)} {
-		if slices.Contains(tried, s) || !enough.holds(network.Measures{Depth: s.Depth, Width: s.Width}) {
+	for _, s := range []Shape{raised(least, c.nearest.Width), raised(c.nearest.Depth, c.nearest.Width), raised(2*least, 2*asked.Width), raised(4*least, 4*asked.Width)} {
+		if slices.Contains(tried, s) || !enough.Allows(s.Depth, s.Width) {
 			continue
 		}
 		tried = append(tried, s)
@@ -85,6 +99,8 @@ func (c *compiler) leastDepth(p *plan) int {
 	return p.height() + 1
 }
 
+func (c *compiler) leastWidth() int { return max(len(c.problem.Box), len(c.problem.Targets)) }
+
 // fit builds a plan within the limits. Blocks are told of limits only if they would
 // exceed them unasked, and what carried values add is found by trial.
 func (c *compiler) fit(p *plan, limits Shape) (block.Proved, error) {
@@ -92,12 +108,12 @@ func (c *compiler) fit(p *plan, limits Shape) (block.Proved, error) {
 		return block.Proved{}, errShape
 	}
 	if limits.Depth != 2 {
-		proved, err := c.tune(p, layout{})
-		if err != nil && (limits == Shape{} || !isLimited(err)) {
+		proved, err := c.unlimited(p, limits)
+		if err != nil && (limits == Shape{} || !isLimited(err) && !errors.Is(err, block.ErrTooLarge)) {
 			return proved, err
 		}
 		if err == nil && limits.holds(proved.Network.Measures()) {
-			return c.thin(p, proved, limits), nil
+			return proved, nil
 		}
 	}
 	l := layout{layers: max(limits.Depth-1, 0), width: limits.Width}
@@ -145,18 +161,27 @@ func isLimited(err error) bool {
 	return ok && unreachable.Limited
 }
 
-// thin runs blocks one after another if the file would otherwise be mostly zeros. ONNX
-// stores layers densely, so blocks side by side take space in the square of their number.
-// Inputs and outputs are carried past the blocks, so the more there are, the wider it stays.
-func (c *compiler) thin(p *plan, wide block.Proved, limits Shape) block.Proved {
+// unlimited builds a plan without telling its blocks of the limits. They run one after another
+// if the file would otherwise be too large, or mostly zeros: ONNX stores layers densely, so
+// blocks side by side take space in the square of their number.
+func (c *compiler) unlimited(p *plan, limits Shape) (block.Proved, error) {
 	const modestWidth, smallFile = 64, 1 << 17
+	// Inputs and outputs are carried past the blocks, so the more there are, the wider it stays.
+	serial := layout{room: max(modestWidth, len(c.problem.Box)+len(c.problem.Targets))}
+	wide, err := c.tune(p, layout{})
+	if errors.Is(err, block.ErrTooLarge) {
+		return c.tune(p, serial)
+	}
+	if err != nil || !limits.holds(wide.Network.Measures()) {
+		return wide, err
+	}
 	if entries := denseEntries(wide.Network); entries > max(smallFile, modestWidth*wide.Network.Measures().Nonzeros) {
-		narrow, err := c.tune(p, layout{room: max(modestWidth, wide.Network.Inputs()+wide.Network.Outputs())})
+		narrow, err := c.tune(p, serial)
 		if err == nil && limits.holds(narrow.Network.Measures()) && denseEntries(narrow.Network) < entries/2 {
-			return narrow
+			return narrow, nil
 		}
 	}
-	return wide
+	return wide, nil
 }
 
 func denseEntries(n *network.Network) int {

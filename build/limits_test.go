@@ -18,6 +18,7 @@ func TestOneHiddenLayerServesRidgesAndNeverBeatsTheDefault(t *testing.T) {
 		{"x=0:1", "sawtooth(3,x)+abs(abs(x-0.5)-0.1)"},
 		{plane, "x*y"},
 		{plane, "hypot(x,y)"},
+		{plane, "y^2+exp(x)"},
 		{plane, "sin(x+y)^2+x*exp(x)+max(x,y);x*y+y"},
 		{plane, "sin(x)*cos(y)+exp(x)*exp(-y)"},
 		{space, "sin(x)*sin(y)*sin(z)+cos(x)*sin(y)*sin(z)"},
@@ -102,17 +103,6 @@ func TestFileGrowsLinearly(t *testing.T) {
 		// Each variable needs a lane of its own, whatever the schedule.
 		if nonzeros := net.Measures().Nonzeros; entries > max(1<<17, (64+n)*nonzeros) {
 			t.Errorf("%d variables take %d entries for %d nonzeros", n, entries, nonzeros)
-		}
-	}
-}
-
-func TestWideLayerOnAWideLayerIsRefused(t *testing.T) {
-	for _, text := range []string{"sawtooth(12,(x^2+y^2)/2)", "hypot(x^2,y^2)"} {
-		f := request(t, plane, text)
-		f.MaxDepth = 3
-		_, err := f.Build(t.Context(), network.Float64, 1e-7)
-		if _, limited := errors.AsType[*build.LimitError](err); !limited {
-			t.Errorf("%s gave the error %v, want one that asks for more layers", text, err)
 		}
 	}
 }

@@ -135,7 +135,7 @@ func (l *lowerer) function(n *algebra.Node) *step {
 // products that nothing else reads are pooled, to share one accumulator.
 func (l *lowerer) sum(n *algebra.Node) *step {
 	var (
-		linear algebra.Form
+		linear []algebra.Term
 		pairs  []algebra.Pair
 		add    func(t algebra.Term)
 	)
@@ -149,13 +149,13 @@ func (l *lowerer) sum(n *algebra.Node) *step {
 		case own && t.Node.Kind == algebra.Product && t.Node.Uses <= 1:
 			pairs = append(pairs, l.graph.Pair(t.Node, t.Coefficient))
 		default:
-			linear = linear.Add(algebra.Form{Terms: []algebra.Term{t}})
+			linear = append(linear, t)
 		}
 	}
 	for _, group := range n.Args[0].Groups() {
 		add(l.graph.View(group).Terms[0])
 	}
-	return l.polynomial(linear, pairs)
+	return l.polynomial(algebra.Total(algebra.Form{Terms: linear}), pairs)
 }
 
 // polynomial returns a step for linear plus the pairs, with the fewest squares.

@@ -12,6 +12,7 @@ type plan struct {
 	steps   []*step // each after its arguments
 	outputs []*step
 	choices string // equal for equal plans
+	blocks  int    // the steps that approximate
 	strategy
 }
 
@@ -25,7 +26,8 @@ type step struct {
 
 	readers int  // steps and outputs
 	inexact bool // it or a step before it approximates
-	height  int  // the fewest hidden layers from the inputs to it
+
+	start, height int // the fewest hidden layers from the inputs to its block, and to its result
 
 	// Between it and the outputs lie at least this many layers, and at most this many
 	// blocks that can put more layers to use.
@@ -58,6 +60,8 @@ type price struct {
 	// cells and hinges are the sizes of a table, and of a single layer, at a tolerance of 1.
 	// They go with its fourth root and its square root.
 	cells, hinges float64
+	// leastHinges is an estimate of hinges that errs low, and may be used to refuse.
+	leastHinges float64
 }
 
 func (p price) isExact() bool { return p.steps == 0 }
@@ -70,12 +74,18 @@ func (p *plan) finish() {
 			return
 		}
 		s.inexact = !s.price.isExact()
-		for _, arg := range s.args {
+		for i, arg := range s.args {
 			visit(arg)
-			s.inexact, s.height, s.round = s.inexact || arg.inexact, max(s.height, arg.height), max(s.round, arg.round)
+			s.inexact, s.round = s.inexact || arg.inexact, max(s.round, arg.round)
+			if s.passes(i) {
+				s.height = max(s.height, arg.height)
+			} else {
+				s.start = max(s.start, arg.height)
+			}
 		}
-		if s.height += s.layers; !s.price.isExact() {
+		if s.height = max(s.height, s.start+s.layers); !s.price.isExact() {
 			s.round++
+			p.blocks++
 		}
 		p.steps = append(p.steps, s)
 	}
@@ -83,14 +93,23 @@ func (p *plan) finish() {
 		visit(s)
 	}
 	for _, s := range slices.Backward(p.steps) {
-		elastic := s.elasticAfter
-		if !s.price.isExact() {
-			elastic++
-		}
-		for _, arg := range s.args {
-			arg.layersAfter, arg.elasticAfter = max(arg.layersAfter, s.layersAfter+s.layers), max(arg.elasticAfter, elastic)
+		for i, arg := range s.args {
+			layers, elastic := s.layersAfter, s.elasticAfter
+			if !s.passes(i) {
+				if layers += s.layers; !s.price.isExact() {
+					elastic++
+				}
+			}
+			arg.layersAfter, arg.elasticAfter = max(arg.layersAfter, layers), max(arg.elasticAfter, elastic)
 		}
 	}
+}
+
+// passes reports whether an argument is only added to the block's result, so that the two
+// can be computed side by side.
+func (s *step) passes(arg int) bool {
+	c, ok := s.op.(*combination)
+	return ok && !c.factors[arg]
 }
 
 // countCarried estimates the lanes that pass the blocks of each round. A value takes one from

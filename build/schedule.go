@@ -7,6 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/square"
+	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -43,6 +44,9 @@ func (c *compiler) wiring(p *plan, l layout) block.Wiring {
 		}
 		if l.room > 0 {
 			w.schedule = circuit.Schedule(l.room)
+		}
+		if err := w.checkSize(); err != nil {
+			return nil, err
 		}
 		if err := w.prefetch(); err != nil {
 			return nil, err
@@ -118,6 +122,9 @@ func (w *wirer) signal(s *step) (block.Signal, error) {
 	out = out.Narrow(s.bounds.Widen(out.Error()))
 	if !out.Reach().IsFinite() || !interval.Point(out.Error()).IsFinite() {
 		return block.Signal{}, block.ErrOverflow
+	}
+	if noise := out.Noise(); w.plan.blocks > manyBlocks && s.inexact && noise > 16*w.useful(s) {
+		return block.Signal{}, &unary.UnreachableError{Tolerance: w.budget[s].total, Best: noise}
 	}
 	if w.schedule != nil && s.layers > 0 {
 		out = w.circuit.Store(out) // its reader may be kept waiting

@@ -11,6 +11,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -200,14 +201,14 @@ func TestHalvesMakeUpForRounding(t *testing.T) {
 	checked(t, request(t, "x=0:5", "cos(x)+sqrt(x+1)"), network.Float32, 1e-5)
 }
 
-func TestTerseBuildsTheSameNetworks(t *testing.T) {
+func TestAdviceChangesNoNetwork(t *testing.T) {
 	for _, c := range []target{{line, "exp(x)"}, {plane, "sin(x*y)"}} {
 		f := request(t, c.domain, c.formulas)
-		terse, err := f.Terse().Build(t.Context(), network.Float32, 1e-4)
-		if err != nil || !terse.Network.Equal(checked(t, f, network.Float32, 1e-4).Network) {
+		quick, err := f.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1e-4)
+		if err != nil || !quick.Network.Equal(checked(t, f, network.Float32, 1e-4).Network) {
 			t.Errorf("%s: another network, or the error %v", c.formulas, err)
 		}
-		if _, err := f.Terse().Build(t.Context(), network.Float32, 1e-7); err == nil {
+		if _, err := f.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1e-7); err == nil {
 			t.Errorf("%s was built below the rounding of float32", c.formulas)
 		}
 	}

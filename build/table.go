@@ -117,7 +117,7 @@ func (t *table) options(w *wirer, s *step, tolerance float64, z block.Signal) un
 	return unary.Options{
 		Type: w.problem.Type, UnitWeights: w.problem.UnitWeights, MaxDegree: w.plan.maxDegree,
 		Tolerance: tolerance, Goal: w.goal(s, z.Level()), InputTerms: min(z.Terms(), manyTerms),
-		Effort: t.effort(w, s, tolerance),
+		Effort: t.effort(w, s, tolerance), MaxWeights: w.problem.MaxWeights,
 	}
 }
 
@@ -133,17 +133,11 @@ func (t *table) effort(w *wirer, s *step, tolerance float64) int {
 	case t.rival > 0:
 		knots = max(float64(t.rival)/16, least)
 	}
-	return 1 << bits.Len(uint(min(knots, unary.MaxKnots)))
+	return 1 << bits.Len(uint(min(knots, unary.MaxKnots, max(float64(w.problem.MaxWeights/16), usual))))
 }
 
 // useful returns an error in a step's own block past which the plan has no hope of a total
 // that is of interest.
 func (w *wirer) useful(s *step) float64 {
-	blocks := 0
-	for _, other := range w.plan.steps {
-		if !other.price.isExact() {
-			blocks++
-		}
-	}
-	return float64(2*blocks-1) * w.budget[s].total * (w.interest / w.asked)
+	return float64(2*w.plan.blocks-1) * w.budget[s].total * (w.interest / w.asked)
 }

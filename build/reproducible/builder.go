@@ -7,52 +7,72 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/relu2onnx/relu2onnx/build"
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// Limited is a builder whose user may have limited the network's depth and width.
-type Limited interface {
-	block.Builder
-	// Limits returns those limits; zero means none.
-	Limits() (depth, width int)
-	// Within returns the same builder with other limits.
-	Within(depth, width int) block.Builder
-}
-
-// Builder rewrites what another builder builds, and keeps its claim. If that builder is
-// [Limited], the limits hold for the rewritten network.
+// Builder rewrites what another builder builds, and keeps its claim. If that is a
+// [build.Formula], its limits on depth and width hold for the rewritten network.
 type Builder struct{ Original block.Builder }
 
 // Build implements [block.Builder].
 func (b Builder) Build(ctx context.Context, t network.Type, eps float64) (*block.Result, error) {
+	switch f := b.Original.(type) {
+	case build.Formula:
+		return buildFormula(ctx, f, t, eps)
+	case *build.Formula:
+		return buildFormula(ctx, *f, t, eps)
+	}
 	built, err := b.Original.Build(ctx, t, eps)
 	if err != nil {
 		return nil, err
 	}
-	limited, ok := b.Original.(Limited)
-	if !ok {
-		return rewriteResult(ctx, built, Limits{})
+	return rewriteResult(ctx, built, build.Shape{})
+}
+
+// mostWeights returns a size past which an original cannot be rewritten within its limit on
+// depth. Each of its weights lies on some path to an output, and d layers of rows with two terms
+// have only 2^d paths. Small originals are always built, to name the depth that they need.
+func mostWeights(f build.Formula) int {
+	const small, deep = 1 << 16, 22
+	if f.MaxDepth <= 0 || f.MaxDepth >= deep {
+		return maxNonzeros
 	}
-	var limits Limits
-	limits.Depth, limits.Width = limited.Limits()
+	return int(min(max(int64(len(f.Targets))<<(f.MaxDepth+1), small), maxNonzeros))
+}
+
+// buildFormula rewrites what f builds within its limits, or within tighter ones.
+func buildFormula(ctx context.Context, f build.Formula, t network.Type, eps float64) (*block.Result, error) {
+	ctx = hint.WithMostWeights(ctx, mostWeights(f))
+	limits := build.Shape{Depth: f.MaxDepth, Width: f.MaxWidth}
+	built, err := f.Build(ctx, t, eps)
+	if missed, ok := errors.AsType[*build.LimitError](err); ok && missed.Enough != (build.Shape{}) {
+		// What is enough for the original is too little for its rewrite.
+		f.MaxDepth, f.MaxWidth = missed.Enough.Depth, missed.Enough.Width
+		built, err = f.Build(ctx, t, eps)
+	}
+	if err != nil {
+		return nil, err
+	}
 	best, refusal := rewriteResult(ctx, built, limits)
 
 	// Rewriting deepens and widens, so a shallower or narrower original may still fit. A
 	// narrower one may also cost less, since wide rows over the inputs are the dearest.
 	const attempts = 8
-	affordable, tighter, err := 5*nonzeros(built)/2, limits, refusal
+	affordable, err := 5*nonzeros(built)/2, refusal
 	for range attempts {
 		missed, isMiss := errors.AsType[*LimitError](err)
 		if err != nil && !isMiss || best != nil && nonzeros(best) <= affordable {
 			break
 		}
-		if m := built.Network.Measures(); isMiss && !limits.allow(missed.Least.Depth, 0) {
-			tighter.Depth = max(1, min(m.Depth-1, 1+m.Depth*limits.Depth/missed.Least.Depth))
+		if m := built.Network.Measures(); isMiss && !limits.Allows(missed.Least.Depth, 0) {
+			f.MaxDepth = max(1, min(m.Depth-1, 1+m.Depth*limits.Depth/missed.Least.Depth))
 		} else {
-			tighter.Width = max(1, m.Width*3/4)
+			f.MaxWidth = max(1, m.Width*3/4)
 		}
-		if built, err = limited.Within(tighter.Depth, tighter.Width).Build(ctx, t, eps); err != nil {
+		if built, err = f.Build(hint.WithoutAdvice(ctx), t, eps); err != nil {
 			break
 		}
 		var result *block.Result
@@ -68,7 +88,7 @@ func (b Builder) Build(ctx context.Context, t network.Type, eps float64) (*block
 
 func nonzeros(r *block.Result) int { return r.Network.Measures().Nonzeros }
 
-func rewriteResult(ctx context.Context, built *block.Result, limits Limits) (*block.Result, error) {
+func rewriteResult(ctx context.Context, built *block.Result, limits build.Shape) (*block.Result, error) {
 	n, err := Rewrite(ctx, built.Network, limits)
 	if err != nil {
 		return nil, err

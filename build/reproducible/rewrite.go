@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/relu2onnx/relu2onnx/build"
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -15,27 +16,19 @@ const maxNonzeros = 1 << 22
 // entriesPerNonzero is how many stored zeros are worth one nonzero to avoid.
 const entriesPerNonzero = 256
 
-// Limits bound the rewritten network. Zero means no limit. No weight needs one: each is
-// a weight of the original, 1 or -1.
-type Limits struct{ Depth, Width int }
-
-func (l Limits) allow(depth, width int) bool {
-	return (l.Depth == 0 || depth <= l.Depth) && (l.Width == 0 || width <= l.Width)
-}
-
 // LimitError reports that no layout was found within the limits.
 type LimitError struct {
-	Limits Limits
+	Limits build.Shape
 	// Least holds the least depth and the least width of the layouts that were tried.
-	Least Limits
+	Least build.Shape
 }
 
 func (e *LimitError) Error() string {
 	const remedy = "raise the limit, or do not ask for a reproducible network"
 	switch {
-	case !e.Limits.allow(e.Least.Depth, 0):
+	case !e.Limits.Allows(e.Least.Depth, 0):
 		return fmt.Sprintf("a reproducible network needs depth %d, and the limit is %d: %s", e.Least.Depth, e.Limits.Depth, remedy)
-	case !e.Limits.allow(0, e.Least.Width):
+	case !e.Limits.Allows(0, e.Least.Width):
 		return fmt.Sprintf("a reproducible network needs width %d, and the limit is %d: %s", e.Least.Width, e.Limits.Width, remedy)
 	}
 	return fmt.Sprintf("a reproducible network does not fit depth %d and width %d at once: %s", e.Limits.Depth, e.Limits.Width, remedy)
@@ -43,17 +36,18 @@ func (e *LimitError) Error() string {
 
 // Rewrite returns a reproducible network for which every claim about n holds too. Of
 // several layouts it takes the one with the fewest nonzeros, unless its file would be
-// mostly zeros. If none is within the limits, the error is a [*LimitError].
-func Rewrite(ctx context.Context, n *network.Network, limits Limits) (*network.Network, error) {
+// mostly zeros. If none is within the limits, the error is a [*LimitError]. Weights
+// need no limit: each is a weight of the original, 1 or -1.
+func Rewrite(ctx context.Context, n *network.Network, limits build.Shape) (*network.Network, error) {
 	m := n.Measures()
-	if n.Reproducible() && limits.allow(m.Depth, m.Width) {
+	if n.Reproducible() && limits.Allows(m.Depth, m.Width) {
 		return n, nil
 	}
 	if m.Nonzeros > maxNonzeros {
 		return nil, fmt.Errorf("the network has %d nonzeros, and at most %d can be made reproducible: ask for a smaller one", m.Nonzeros, maxNonzeros)
 	}
 	var best *schedule
-	least := Limits{math.MaxInt, math.MaxInt}
+	least := build.Shape{Depth: math.MaxInt, Width: math.MaxInt}
 	for _, eager := range []bool{true, false} {
 		g, err := lower(ctx, n, eager)
 		if err != nil {
@@ -62,8 +56,8 @@ func Rewrite(ctx context.Context, n *network.Network, limits Limits) (*network.N
 		order := g.needed()
 		for window := len(order) + 1; window > 0 && ctx.Err() == nil; window = window * 2 / 3 {
 			s := g.schedule(order, window)
-			least = Limits{min(least.Depth, s.depth), min(least.Width, s.width)}
-			if limits.allow(s.depth, s.width) && (best == nil || s.cost() < best.cost()) {
+			least = build.Shape{Depth: min(least.Depth, s.depth), Width: min(least.Width, s.width)}
+			if limits.Allows(s.depth, s.width) && (best == nil || s.cost() < best.cost()) {
 				best = s
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/relu2onnx/relu2onnx/build"
 	"github.com/relu2onnx/relu2onnx/build/reproducible"
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
@@ -17,7 +18,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-func rewrite(t testing.TB, n *network.Network, limits reproducible.Limits) *network.Network {
+func rewrite(t testing.TB, n *network.Network, limits build.Shape) *network.Network {
 	t.Helper()
 	r, err := reproducible.Rewrite(t.Context(), n, limits)
 	if err != nil {
@@ -56,7 +57,7 @@ func TestSameFunctionAndSameBits(t *testing.T) {
 			widths[i] = 1 + rng.IntN(5)
 		}
 		n := networktest.Random(t, dtype, weights(rng), widths...)
-		r := rewrite(t, n, reproducible.Limits{})
+		r := rewrite(t, n, build.Shape{})
 		if trial%3 == 0 {
 			r = narrowest(t, n)
 		}
@@ -76,7 +77,7 @@ func TestSameFunctionAndSameBits(t *testing.T) {
 
 func narrowest(t *testing.T, n *network.Network) *network.Network {
 	t.Helper()
-	limits := reproducible.Limits{Width: 1}
+	limits := build.Shape{Width: 1}
 	_, err := reproducible.Rewrite(t.Context(), n, limits)
 	if missed, ok := errors.AsType[*reproducible.LimitError](err); ok {
 		limits.Width = missed.Least.Width
@@ -139,7 +140,7 @@ func TestARunIsOneOfTheOriginal(t *testing.T) {
 		dtype := networktest.Types[trial%2]
 		n := networktest.Random(t, dtype, weights(rng), [][]int{{4, 1}, {3, 3, 1}, {2, 3, 2, 1}}[trial%3]...)
 		x := inputs(rng, dtype, n.Inputs())
-		y, err := rewrite(t, n, reproducible.Limits{}).Evaluate(x)
+		y, err := rewrite(t, n, build.Shape{}).Evaluate(x)
 		if err != nil || !slices.Contains(everyOutput(n, 0, x), y[0]) {
 			t.Fatalf("trial %d: no order of the original's sums gives %v at %v (%v)", trial, y, x, err)
 		}
@@ -159,7 +160,7 @@ func table(t testing.TB, knots int) *network.Network {
 }
 
 func TestFilesGrowLinearly(t *testing.T) {
-	small, large := rewrite(t, table(t, 1000), reproducible.Limits{}), rewrite(t, table(t, 10000), reproducible.Limits{})
+	small, large := rewrite(t, table(t, 1000), build.Shape{}), rewrite(t, table(t, 10000), build.Shape{})
 	if export.Size(large) > 15*export.Size(small) || large.Measures().Nonzeros > 3*table(t, 10000).Measures().Nonzeros {
 		t.Errorf("1000 knots take %d bytes, and 10000 take %d with %+v", export.Size(small), export.Size(large), large.Measures())
 	}
@@ -167,7 +168,7 @@ func TestFilesGrowLinearly(t *testing.T) {
 
 func TestDenseLayers(t *testing.T) {
 	n := networktest.Random(t, network.Float32, rand.New(rand.NewPCG(4, 4)).NormFloat64, 5, 50, 50, 50, 5)
-	r := rewrite(t, n, reproducible.Limits{})
+	r := rewrite(t, n, build.Shape{})
 	t.Logf("%+v becomes %+v, in %d bytes", n.Measures(), r.Measures(), export.Size(r))
 	if r.Measures().Nonzeros > 8*n.Measures().Nonzeros || export.Size(r) > 20<<20 {
 		t.Error("the rewritten network is too large")
@@ -176,7 +177,7 @@ func TestDenseLayers(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	n := table(t, 64)
-	for limits, want := range map[reproducible.Limits]string{
+	for limits, want := range map[build.Shape]string{
 		{Depth: 2}:             "a reproducible network needs depth 10, and the limit is 2",
 		{Width: 2}:             "a reproducible network needs width 13, and the limit is 2",
 		{Depth: 10, Width: 16}: "a reproducible network does not fit depth 10 and width 16 at once",
@@ -187,7 +188,7 @@ func TestRefusals(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := reproducible.Rewrite(ctx, n, reproducible.Limits{}); !errors.Is(err, context.Canceled) {
+	if _, err := reproducible.Rewrite(ctx, n, build.Shape{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled rewrite gave %v", err)
 	}
 }
@@ -195,6 +196,6 @@ func TestRefusals(t *testing.T) {
 func BenchmarkRewrite(b *testing.B) {
 	n := table(b, 100_000)
 	for b.Loop() {
-		rewrite(b, n, reproducible.Limits{})
+		rewrite(b, n, build.Shape{})
 	}
 }

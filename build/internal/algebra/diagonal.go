@@ -91,7 +91,7 @@ func (q *quadratic) expand(f Form) (a []Scalar, rest Scalar, ok bool) {
 func (q *quadratic) form(a []Scalar) Form {
 	var f Form
 	for i, u := range q.centred {
-		if !a[i].IsZero() {
+		if !a[i].isZero() {
 			f = f.Add(u.Times(a[i]))
 		}
 	}
@@ -110,7 +110,7 @@ func (q *quadratic) eliminate() (Pair, bool) {
 			if r == c {
 				size *= 2 // one atom is cheaper to read than two
 			}
-			if !q.matrix[r][c].IsZero() && size > largest {
+			if !q.matrix[r][c].isZero() && size > largest {
 				i, j, largest = r, c, size
 			}
 		}

@@ -1,4 +1,4 @@
-// Package algebra rewrites formulas as a graph in which equal quantities are one
+// Package algebra rewrites formulas as a [Graph] in which equal quantities are one
 // node, whatever their scale and shift.
 //
 // Every value is a [Form]: an affine combination of nodes, with exact coefficients.

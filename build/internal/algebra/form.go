@@ -1,6 +1,7 @@
 package algebra
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,23 +26,28 @@ func (n *Node) Form() Form { return Form{Terms: []Term{{n, one}}} }
 func (f Form) isConstant() bool { return len(f.Terms) == 0 }
 
 // Add returns f + g.
-func (f Form) Add(g Form) Form {
-	terms := make([]Term, 0, len(f.Terms)+len(g.Terms))
-	a, b := f.Terms, g.Terms
-	for len(a) > 0 && len(b) > 0 {
-		switch {
-		case a[0].Node.id < b[0].Node.id:
-			terms, a = append(terms, a[0]), a[1:]
-		case a[0].Node.id > b[0].Node.id:
-			terms, b = append(terms, b[0]), b[1:]
-		default:
-			if sum := a[0].Coefficient.add(b[0].Coefficient); !sum.IsZero() {
-				terms = append(terms, Term{a[0].Node, sum})
-			}
-			a, b = a[1:], b[1:]
+func (f Form) Add(g Form) Form { return Total(f, g) }
+
+// Total returns the sum of the forms, whose terms may be in any order.
+func Total(forms ...Form) Form {
+	var (
+		sum   Form
+		terms []Term
+	)
+	for _, f := range forms {
+		terms, sum.Bias = append(terms, f.Terms...), sum.Bias.add(f.Bias)
+	}
+	slices.SortStableFunc(terms, func(a, b Term) int { return a.Node.id - b.Node.id })
+	sum.Terms = terms[:0]
+	for _, t := range terms {
+		if last := len(sum.Terms) - 1; last >= 0 && sum.Terms[last].Node == t.Node {
+			t.Coefficient, sum.Terms = sum.Terms[last].Coefficient.add(t.Coefficient), sum.Terms[:last]
+		}
+		if !t.Coefficient.isZero() {
+			sum.Terms = append(sum.Terms, t)
 		}
 	}
-	return Form{append(append(terms, a...), b...), f.Bias.add(g.Bias)}
+	return sum
 }
 
 func (f Form) sub(g Form) Form { return f.Add(g.neg()) }
@@ -52,7 +58,7 @@ func (f Form) over(c Scalar) Form { return f.each(func(s Scalar) Scalar { return
 
 // Times returns c*f.
 func (f Form) Times(c Scalar) Form {
-	if c.IsZero() {
+	if c.isZero() {
 		return Form{}
 	}
 	return f.each(c.mul)
@@ -102,7 +108,7 @@ func (f Form) expr(of func(*Node) *formula.Expr) *formula.Expr {
 	switch {
 	case sum == nil:
 		return f.Bias.expr()
-	case f.Bias.IsZero():
+	case f.Bias.isZero():
 		return sum
 	}
 	return formula.Apply(formula.OpAdd, sum, f.Bias.expr())

@@ -51,6 +51,8 @@ type Node struct {
 	// Via is the nearest node of which this one is a function alone, or nil.
 	// Source is the last node on that chain, which may be this one.
 	Via, Source *Node
+	// Links is the length of that chain.
+	Links int
 
 	// Degree is that of the node as a polynomial in its source, or 0 if it is none.
 	Degree int
@@ -122,7 +124,7 @@ func (g *Graph) intern(n *Node) *Node {
 	}
 	n.Source, n.Degree, n.Straight = n, 1, true
 	if n.Via != nil {
-		n.Source = n.Via.Source
+		n.Source, n.Links = n.Via.Source, n.Via.Links+1
 		n.classify(operands)
 	}
 	return n

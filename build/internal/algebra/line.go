@@ -32,7 +32,7 @@ func (g *Graph) Line(n, quantity *Node) Line {
 	// back stand for the linear part, and pass an input of either sign.
 	pivot := 0
 	for i, p := range l {
-		if p.slope.IsZero() {
+		if p.slope.isZero() {
 			return l.hinges(i, p.offset)
 		}
 		if p.to.Value().Mag() < l[pivot].to.Value().Mag() {
@@ -129,7 +129,7 @@ func (l line) scaled(c, shift Scalar) line {
 
 // extend appends a piece, joining it to the last one if their slopes are equal.
 func (l line) extend(p piece) line {
-	if last := len(l) - 1; last >= 0 && l[last].slope.sub(p.slope).IsZero() {
+	if last := len(l) - 1; last >= 0 && l[last].slope.sub(p.slope).isZero() {
 		l[last].to = p.to
 		return l
 	}

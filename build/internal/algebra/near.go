@@ -47,7 +47,7 @@ func (g *Graph) nearWeierstrass(n *Node, tolerance float64) (Form, float64) {
 	var sum Form
 	for k := 0; ; k++ {
 		tail := amplitude.Value().Div(p.Value().Neg().Shift(1)).Mag()
-		if tail <= tolerance || k == mostTerms || frequency.IsZero() || frequency.Value().Mag() > 0x1p60 {
+		if tail <= tolerance || k == mostTerms || frequency.isZero() || frequency.Value().Mag() > 0x1p60 {
 			return sum, tail
 		}
 		sum = sum.Add(g.function(formula.OpCos, n.Args[0].flat().Times(frequency)).Times(amplitude))

@@ -27,7 +27,7 @@ func (g *Graph) Pair(n *Node, weight Scalar) Pair {
 	collect = func(m *Node) {
 		for _, arg := range m.Args {
 			t := arg.Terms[0]
-			if t.Node.Kind == Product && t.Node.Source == t.Node && t.Node.Uses <= 1 && arg.Bias.IsZero() {
+			if t.Node.Kind == Product && t.Node.Source == t.Node && t.Node.Uses <= 1 && arg.Bias.isZero() {
 				weight = weight.mul(t.Coefficient)
 				collect(t.Node)
 			} else if i, ok := index[t.Node.Source]; ok {

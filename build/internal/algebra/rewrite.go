@@ -67,9 +67,9 @@ func (g *Graph) product(a, b Form) Form {
 
 func (g *Graph) hypot(a, b Form) Form {
 	switch {
-	case a.isConstant() && a.Bias.IsZero():
+	case a.isConstant() && a.Bias.isZero():
 		return g.abs(b)
-	case b.isConstant() && b.Bias.IsZero():
+	case b.isConstant() && b.Bias.isZero():
 		return g.abs(a)
 	}
 	return g.symmetric(Hypot, a, b)
@@ -86,10 +86,10 @@ func (g *Graph) sqrt(f Form) Form {
 		sides = append(sides, t.Node.Args[0].flat().Times(root))
 	}
 	root, ok := squareRoot(f.Bias)
-	if !ok || len(f.Groups()) == 1 && (len(sides) > 1 || !root.IsZero()) {
+	if !ok || len(f.Groups()) == 1 && (len(sides) > 1 || !root.isZero()) {
 		return g.function(formula.OpSqrt, f)
 	}
-	if len(sides) == 1 || !root.IsZero() {
+	if len(sides) == 1 || !root.isZero() {
 		sides = append(sides, Form{Bias: root})
 	}
 	return balanced(sides, g.hypot)
@@ -112,7 +112,7 @@ func (g *Graph) power(base, exponent Form) Form {
 		return g.constantPower(base, exponent.Bias)
 	}
 	if base.isConstant() {
-		if base.Bias.IsZero() {
+		if base.Bias.isZero() {
 			return Form{}
 		}
 		if log, err := fold(formula.OpLog, base.Bias); err == nil {
@@ -130,7 +130,7 @@ func (g *Graph) expLog(base, exponent Form) Form {
 
 func (g *Graph) constantPower(base Form, p Scalar) Form {
 	switch {
-	case p.IsZero():
+	case p.isZero():
 		return Form{Bias: one}
 	case p.unit == nil && p.rat.Cmp(big.NewRat(1, 2)) == 0:
 		return g.sqrt(base)

@@ -11,7 +11,7 @@ import (
 // as sums of functions of one quantity each. With polynomials set it does the same to
 // polynomials, and multiplies out sums, so that one hidden layer can serve.
 func (g *Graph) Ridges(f Form, polynomials bool) Form {
-	out := Form{Bias: f.Bias}
+	parts := []Form{{Bias: f.Bias}}
 	for _, t := range f.Terms {
 		term := t.Node.Form()
 		if t.Node.Kind == Product && !t.Node.Source.isLinear() {
@@ -19,9 +19,9 @@ func (g *Graph) Ridges(f Form, polynomials bool) Form {
 				term = sum
 			}
 		}
-		out = out.Add(term.Times(t.Coefficient))
+		parts = append(parts, term.Times(t.Coefficient))
 	}
-	return out
+	return Total(parts...)
 }
 
 func (n *Node) isLinear() bool {
@@ -64,7 +64,7 @@ func expand(f Form, most int) []monomial {
 		return []monomial{{one, []Form{f}}}
 	}
 	var all []monomial
-	if !f.Bias.IsZero() {
+	if !f.Bias.isZero() {
 		all = append(all, monomial{weight: f.Bias})
 	}
 	for _, t := range f.Terms {

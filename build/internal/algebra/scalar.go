@@ -74,8 +74,8 @@ func (s Scalar) Value() interval.Interval {
 	return interval.FromRat(s.rat).Mul(s.unit.value)
 }
 
-// IsZero reports whether s is known to be 0.
-func (s Scalar) IsZero() bool { return s.rat == nil }
+// isZero reports whether s is known to be 0.
+func (s Scalar) isZero() bool { return s.rat == nil }
 
 func (s Scalar) isOne() bool { return s.unit == nil && s.rat != nil && s.rat.Cmp(one.rat) == 0 }
 

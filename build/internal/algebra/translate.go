@@ -3,6 +3,7 @@ package algebra
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -47,7 +48,7 @@ func (t *translator) form(e *formula.Expr) (Form, error) {
 		return f, nil
 	}
 	var args []Form
-	for _, arg := range e.Args() {
+	for _, arg := range operands(e) {
 		f, err := t.form(arg)
 		if err != nil {
 			return Form{}, err
@@ -58,29 +59,43 @@ func (t *translator) form(e *formula.Expr) (Form, error) {
 		return Form{}, err
 	}
 	f, err := t.apply(e, args)
-	if len(f.Terms) < 16 { // keeping every prefix of a long sum would take quadratic memory
-		t.done[e] = f
-	}
+	t.done[e] = f
 	return f, err
 }
 
-// apply returns the form of e, given those of its arguments.
+// operands returns the arguments of e, or all the terms of a sum with their signs. Adding
+// those one by one would take quadratic time.
+func operands(e *formula.Expr) []*formula.Expr {
+	var later []*formula.Expr
+	for ; e.Op() == formula.OpAdd || e.Op() == formula.OpSub; e = e.Args()[0] {
+		term := e.Args()[1]
+		if e.Op() == formula.OpSub {
+			term = formula.Apply(formula.OpNeg, term)
+		}
+		later = append(later, term)
+	}
+	if later == nil {
+		return e.Args()
+	}
+	slices.Reverse(later)
+	return slices.Insert(later, 0, e)
+}
+
+// apply returns the form of e, given those of its [operands].
 func (t *translator) apply(e *formula.Expr, args []Form) (Form, error) {
 	switch e.Op() {
 	case formula.OpVar:
 		return t.inputs[e.Name()], nil
 	case formula.OpNeg:
 		return args[0].neg(), nil
-	case formula.OpAdd:
-		return args[0].Add(args[1]), nil
-	case formula.OpSub:
-		return args[0].sub(args[1]), nil
+	case formula.OpAdd, formula.OpSub:
+		return Total(args...), nil
 	case formula.OpMul:
 		return t.product(args[0], args[1]), nil
 	case formula.OpStep:
 		return t.step(e, args[0])
 	case formula.OpDiv:
-		if args[1].isConstant() && !args[1].Bias.IsZero() {
+		if args[1].isConstant() && !args[1].Bias.isZero() {
 			return args[0].over(args[1].Bias), nil
 		}
 	}

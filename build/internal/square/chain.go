@@ -50,7 +50,8 @@ func newChain(t network.Type, base, z block.Signal, longest float64, a allowance
 	return ch
 }
 
-// wire returns signals that add up to the chords at z, lowered by cell^2/8.
+// wire returns signals that add up to the chords at z, lowered by cell^2/8, or nil if
+// the circuit has no room for them.
 //
 // Let t = z - origin and h = cell. What is left to compute is always t^2 + m t, at first
 // with m = 2 origin. A fold maps t to its distance t' from the nearest even multiple of c,
@@ -82,6 +83,9 @@ func (ch chain) wire(c *block.Circuit, z block.Signal) []block.Signal {
 		}
 		if s.stored {
 			t = c.Relu(t)
+		}
+		if !c.Reserve(s.radix-1, t) {
+			return nil
 		}
 		cells /= s.radix
 		step := h.Scale(float64(cells))

@@ -68,7 +68,11 @@ func Sum(c *block.Circuit, base block.Signal, terms []Term, tolerance float64, g
 				in[i+1] = c.Store(in[i+1])
 				c.NotBefore(max(c.Floor(), parts[len(parts)-1].Level()+1))
 			}
-			for _, part := range chains[i].wire(c, in[i+1]) {
+			chords := chains[i].wire(c, in[i+1])
+			if chords == nil { // the circuit will not be finished
+				return block.Constant(lemma.Range)
+			}
+			for _, part := range chords {
 				parts = append(parts, part.Times(term.Weight))
 			}
 		}

@@ -41,6 +41,9 @@ type Options struct {
 	// many knots takes, and the knots to four times as many. Zero means MaxKnots.
 	Effort int
 
+	// MaxWeights limits the weights of the plan. Zero means the constant of that name.
+	MaxWeights int
+
 	side bool // the interval is one side of a cut
 }
 

@@ -99,7 +99,10 @@ func (s *search) march(r recipe, bound float64) ([]cell, float64) {
 	resolved := math.FMA(64/s.Type.Roundoff(), s.Tolerance/s.spread, 64)
 	most := min(math.FMA(bound, 1.05/s.knotCost(r.shape.degree), 2), resolved)
 	limit := float64(min(4*s.effort(), MaxKnots))
-	cells, count := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r)}.run(s.ctx, int(min(most, limit)))
+	cells, count := []cell(nil), math.Inf(1)
+	if !(r.view.fewestCells(r.shape.degree, s.band(r)) > min(most, limit)) {
+		cells, count = march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r)}.run(s.ctx, int(min(most, limit)))
+	}
 	s.fitted += int(min(count, most, limit))
 	s.limited = s.limited || cells == nil && most > limit
 	return cells, count

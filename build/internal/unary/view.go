@@ -13,6 +13,7 @@ import (
 type view struct {
 	f      interval.Func
 	sketch *curve.Sketch
+	census *census // made when it is first needed
 	x      interval.Interval
 	origin float64 // where the folded argument's neurons add up to 0
 

@@ -1,0 +1,68 @@
+package build_test
+
+import (
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/build"
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/reproducible"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+func within(f build.Formula, depth, width int) build.Formula {
+	f.MaxDepth, f.MaxWidth = depth, width
+	return f
+}
+
+// All that a refusal allocates measures its work, alike on any machine. Building any of these
+// would take gigabytes.
+func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
+	const mostMegabytes = 400
+	cases := []struct {
+		builder block.Builder
+		eps     float64
+		want    string
+	}{
+		{within(manyVariables(t, 256, "sin(A*B)"), 3, 0), 1e-6, "within depth 3"},
+		{within(manyVariables(t, 256, "sin(A*B)"), 0, 10), 1e-6, "within width 10"},
+		{manyVariables(t, 256, "sin(A*B)"), 1e-300, "the rounding of 512 blocks"},
+		{within(manyVariables(t, 256, "sin(9*A)"), 2, 0), 1e-6, "within depth 2"}, // by its file alone
+		{within(request(t, plane, "hypot(x^2,y^2)"), 3, 0), 1e-7, "allow depth"},
+		{within(request(t, plane, "sawtooth(12,(x^2+y^2)/2)"), 3, 0), 1e-7, "allow depth"},
+		{within(request(t, plane, "x*y"), 2, 0), 1e-12, "allow depth"},
+		{within(request(t, "x=0:9,y=0:9", "sin(x*y)"), 3, 0), 1e-7, "allow depth"},
+		{reproducible.Builder{Original: within(request(t, "x=0:9", "sin(x)"), 2, 0)}, 1e-9, "a reproducible network needs depth"},
+	}
+	for i, c := range some(cases) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := c.builder.Build(t.Context(), network.Float64, c.eps)
+		runtime.ReadMemStats(&after)
+		if used := (after.TotalAlloc - before.TotalAlloc) >> 20; err == nil || !strings.Contains(err.Error(), c.want) || used > mostMegabytes {
+			t.Errorf("case %d: got %v after %d MB, want %q", i, err, used, c.want)
+		}
+	}
+}
+
+// A forecast that erred high would refuse what fits.
+func TestWhatFitsIsNotRefused(t *testing.T) {
+	for _, c := range some([]struct {
+		target
+		depth int
+	}{
+		{target{plane, "x*y+x^2"}, 2},
+		{target{plane, "sin(3*x*y)"}, 3},
+		{target{plane, "y^2+exp(x);hypot(x,y)"}, 2},
+		{target{space, "z^2+sin(x*y)+exp(x)*z"}, 3},
+		{target{line, "exp(-1e4*(x-0.3)^2)"}, 2},
+	}) {
+		f := within(request(t, c.domain, c.formulas), c.depth, 0)
+		nonzeros := measured(t, f, 1e-3).Nonzeros
+		if _, err := f.Build(hint.WithMostWeights(t.Context(), nonzeros*5/4), network.Float64, 1e-3); err != nil {
+			t.Errorf("%s has %d nonzeros, but with a quarter more: %v", c.formulas, nonzeros, err)
+		}
+	}
+}
