@@ -2,6 +2,7 @@ package build_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 
@@ -28,4 +29,26 @@ func ExampleFormula() {
 	}
 	fmt.Println(result.Network.Depth(), result.Claim.Bound <= 1e-3, len(file) < 2000)
 	// Output: 2 true true
+}
+
+// A limit is met or refused, and the refusal names one that can be met.
+func ExampleLimitError() {
+	domain, err := formula.ParseDomain("x=0:1,y=0:1")
+	if err != nil {
+		log.Fatal(err)
+	}
+	wave := build.Formula{Targets: []*formula.Expr{formula.MustParse("sin(x*y)")}, Domain: domain, MaxDepth: 2}
+	_, err = wave.Build(context.Background(), network.Float64, 1e-3)
+	fmt.Println(err)
+	if refusal, ok := errors.AsType[*build.LimitError](err); ok {
+		wave.MaxDepth = refusal.Enough.Depth
+	}
+	result, err := wave.Build(context.Background(), network.Float64, 1e-3)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("built at depth", result.Network.Depth())
+	// Output:
+	// no network that meets eps was found within depth 2: allow depth 3
+	// built at depth 3
 }
