@@ -27,7 +27,8 @@ type Model struct {
 var (
 	errNoModel  = errors.New("the model is missing: load one with package importer")
 	errOverflow = errors.New("the model's values cannot be bounded on the box: narrow it")
-	errTooLarge = fmt.Errorf("the network would need over %d weights, or an activation too many knots: raise eps, narrow the box, or convert a part with --cut", MaxChainWeights)
+	errTooLarge = fmt.Errorf("%w, with more than %d weights, or too many knots for an activation: raise eps, narrow the box, or convert a part with --cut",
+		block.ErrTooLarge, MaxChainWeights)
 )
 
 // Original returns the function that the claim is about.

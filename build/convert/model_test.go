@@ -165,7 +165,7 @@ func TestOversizedNetworksAreRefused(t *testing.T) {
 	for _, activation := range []string{"relu(x)", "tanh(x)"} {
 		c := converterOf(t, Model{Graph: dense(t, activation, 2, 8, 8, 1), Domain: domain(t, "-2:2")}, 1e-2)
 		c.problem.MaxWeights = 20
-		if _, err := c.run(t.Context()); !errors.Is(err, errTooLarge) {
+		if _, err := c.run(t.Context()); !errors.Is(err, block.ErrTooLarge) {
 			t.Errorf("%s: got %v", activation, err)
 		}
 	}

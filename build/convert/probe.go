@@ -38,12 +38,15 @@ type probe struct {
 func newProbe(s *source, axes []int, named int, finest []int, caps []float64) *probe {
 	before := func(row int) int { return len(axes) + min(max(row, 0), named) }
 	after := func(row int) int { return len(axes) + named + max(named-row, 0) }
-	return &probe{
+	p := &probe{
 		source: s, axes: axes, named: named, finest: finest, caps: caps,
 		values: newForms(s.Inputs+len(s.neurons), func(v int) int { return before(v - s.Inputs + 1) }),
-		sums:   newForms(len(s.rows), before), slopes: newForms(len(s.neurons), before),
-		pulls: newForms(len(s.rows), after), gain: &newForms(1, after)[0],
+		sums:   newForms(len(s.rows), before),
 	}
+	if len(s.smooth) > 0 { // else there are no gains to bound
+		p.slopes, p.pulls, p.gain = newForms(len(s.neurons), before), newForms(len(s.rows), after), &newForms(1, after)[0]
+	}
+	return p
 }
 
 func (p *probe) analyse(box formula.Box) cell {
@@ -76,7 +79,9 @@ func (p *probe) forward(box formula.Box) []interval.Interval {
 			if value.through(&l[0], z, p.caps[i]); p.named > 0 {
 				value.name(len(value.axes) - 1)
 			}
-			p.slopes[i].through(&l[1], z, 0)
+			if len(p.smooth) > 0 {
+				p.slopes[i].through(&l[1], z, 0)
+			}
 		}
 	}
 	return ranges

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,6 +47,10 @@ type link struct {
 
 // newSource mends the activations that jump by a negligible amount.
 func newSource(ctx context.Context, g *graph.Graph, negligible float64) (*source, error) {
+	outline, err := g.Outline()
+	if err = cmp.Or(err, checkLimits(outline, g.Outputs())); err != nil {
+		return nil, err
+	}
 	normal, err := g.Normal(ctx)
 	if err != nil {
 		return nil, err
@@ -64,7 +69,7 @@ func newSource(ctx context.Context, g *graph.Graph, negligible float64) (*source
 	for _, f := range forms {
 		s.weights += len(f.Terms) + 1
 	}
-	if err := s.checkLimits(); err != nil {
+	if err := checkLimits(graph.Outline{Weights: int64(s.weights), Smooth: len(s.smooth)}, g.Outputs()); err != nil {
 		return nil, err
 	}
 	standIns := map[*graph.Activation]mended{}
@@ -94,15 +99,15 @@ func newSource(ctx context.Context, g *graph.Graph, negligible float64) (*source
 	return s, nil
 }
 
-func (s *source) checkLimits() error {
+func checkLimits(o graph.Outline, outputs int) error {
 	const remedy = "convert a part of it, with --cut"
 	switch {
-	case s.weights > MaxWeights:
-		return fmt.Errorf("the model has %d weights, and a bound is proved for at most %d: %s", s.weights, MaxWeights, remedy)
-	case len(s.smooth) > MaxSmooth:
-		return fmt.Errorf("the model has %d neurons that are not piecewise linear, and the limit is %d: %s", len(s.smooth), MaxSmooth, remedy)
-	case s.passes()-1 > MaxGainWork/s.weights:
-		return fmt.Errorf("the model has %d weights and %d outputs, and their product may be at most %d: %s", s.weights, len(s.Outputs), MaxGainWork, remedy)
+	case o.Weights > MaxWeights:
+		return fmt.Errorf("the model has at least %d weights, and a bound is proved for at most %d: %s", o.Weights, MaxWeights, remedy)
+	case o.Smooth > MaxSmooth:
+		return fmt.Errorf("the model has %d neurons that are not piecewise linear, and the limit is %d: %s", o.Smooth, MaxSmooth, remedy)
+	case o.Smooth > 0 && o.Weights*int64(outputs) > MaxGainWork:
+		return fmt.Errorf("the model has at least %d weights and %d outputs, and their product may be at most %d: %s", o.Weights, outputs, MaxGainWork, remedy)
 	}
 	return nil
 }

@@ -60,6 +60,7 @@ func (c *converter) runLinear(ctx context.Context, samples survey) (proved block
 	if c.survey, err = c.cover(ctx, samples, nil); err != nil {
 		return proved, err
 	}
+	c.rows = nil // only the survey reads them, and the circuit needs their memory
 	switch proved, err = c.wire(ctx, nil, 0); {
 	case errors.Is(err, block.ErrOverflow):
 		return proved, c.unreachable(math.Inf(1))

@@ -3,6 +3,7 @@ package convert
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
@@ -20,7 +21,17 @@ var errOverCap = errors.New("rounding keeps a block above its cap")
 // is checked here before anything reads them. Each value then stands for its own ideal value, and
 // the outputs get the bound that the package comment derives.
 func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (block.Proved, error) {
-	circuit, values := block.NewCircuit(c.problem.Box, c.problem.Options)
+	options := c.problem.Options
+	options.Final = len(plans) == 0 // there are no blocks to run in turn
+	circuit, values := block.NewCircuit(c.problem.Box, options)
+	var buffer []block.Signal
+	terms := func(f graph.Form) []block.Signal { // the signals whose sum is the form
+		buffer = append(buffer[:0], block.Constant(f.Bias))
+		for _, t := range f.Terms {
+			buffer = append(buffer, values[t.Value].Times(t.Weight))
+		}
+		return buffer
+	}
 	place := func(wire func() block.Signal) block.Signal { return wire() }
 	if width > 0 {
 		place = circuit.Schedule(width).Place
@@ -30,9 +41,9 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 		if err := ctx.Err(); err != nil {
 			return block.Proved{}, err
 		}
-		z := block.Sum(terms(u.Form, values)...).Narrow(c.ranges[i])
+		z := block.Sum(terms(u.Form)...).Narrow(c.ranges[i])
 		if !circuit.Reserve(1, z) {
-			return block.Proved{}, errTooLarge
+			return block.Proved{}, advised(circuit.Err())
 		}
 		if u.Activation.Pieces != nil {
 			values = append(values, rampsOf(u.Activation.Pieces, z.Range()).wire(circuit, z))
@@ -60,28 +71,24 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 		if c.accumulates() {
 			sum = circuit.Accumulate
 		}
-		outputs[k] = sum(terms(f, values)...).Narrow(c.ranges[len(c.neurons)+k]).Retarget(c.bound(k, misses))
+		outputs[k] = sum(terms(f)...).Narrow(c.ranges[len(c.neurons)+k]).Retarget(c.bound(k, misses))
 	}
 	proved, err := circuit.Finish(outputs...)
+	return proved, advised(err)
+}
+
+// advised adds the remedy that only a conversion has.
+func advised(err error) error {
 	if errors.Is(err, block.ErrTooLarge) {
-		err = errTooLarge
+		return fmt.Errorf("%w, or convert a part with --cut", err)
 	}
-	return proved, err
+	return err
 }
 
 // accumulates reports whether the outputs keep running sums of the last stage's blocks, which is
 // cheaper than a neuron for each block unless there are many outputs.
 func (c *converter) accumulates() bool {
 	return len(c.smooth) > 0 && len(c.Outputs) <= min(len(c.Stages[len(c.Stages)-1]), 16)
-}
-
-// terms returns the signals whose sum is the form.
-func terms(f graph.Form, values []block.Signal) []block.Signal {
-	signals := append(make([]block.Signal, 0, len(f.Terms)+1), block.Constant(f.Bias))
-	for _, t := range f.Terms {
-		signals = append(signals, values[t.Value].Times(t.Weight))
-	}
-	return signals
 }
 
 // bound returns the largest, over the cells, of sum |g_i| e_i for one output.

@@ -20,6 +20,7 @@ type parts struct {
 	outer, inner line
 	innerHash    formulaHash
 	activation   *Activation
+	kinked       bool // it is piecewise linear, but has no pieces: see lower.go
 }
 
 // A splitter takes formulas apart, each once.
@@ -43,6 +44,7 @@ func (s *splitter) split(f *formula.Expr) *parts {
 			core, inner := innerLine(core, s.hashes)
 			p.inner, _ = outerLine(inner)
 			p.innerHash, p.activation = s.hashes.of(inner), s.activation(core)
+			p.kinked = p.activation.Pieces == nil && madeOfKinks(f, map[*formula.Expr]bool{})
 		}
 		s.parts[f] = p
 	}

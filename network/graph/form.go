@@ -25,17 +25,23 @@ type accumulator struct {
 }
 
 func (a *accumulator) add(factor interval.Interval, f Form) {
-	a.form.Bias = a.form.Bias.Add(factor.Mul(f.Bias))
+	if f.Bias != (interval.Interval{}) {
+		a.form.Bias = a.form.Bias.Add(factor.Mul(f.Bias))
+	}
 	for _, t := range f.Terms {
 		if missing := t.Value + 1 - len(a.place); missing > 0 {
 			a.place = append(a.place, make([]int, missing)...)
 		}
-		if a.place[t.Value] == 0 {
-			a.form.Terms = append(a.form.Terms, Term{Value: t.Value})
+		product := factor
+		if t.Weight != identity.slope {
+			product = factor.Mul(t.Weight)
+		}
+		if k := a.place[t.Value]; k > 0 {
+			a.form.Terms[k-1].Weight = a.form.Terms[k-1].Weight.Add(product)
+		} else {
+			a.form.Terms = append(a.form.Terms, Term{t.Value, product})
 			a.place[t.Value] = len(a.form.Terms)
 		}
-		sum := &a.form.Terms[a.place[t.Value]-1].Weight
-		*sum = sum.Add(factor.Mul(t.Weight))
 	}
 }
 

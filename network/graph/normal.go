@@ -29,29 +29,22 @@ type Neuron struct {
 	Activation *Activation
 }
 
-// Limits on multiplying out, which can square the size of a model that has a narrow layer with no
-// activation. Both are on top of four times the graph's own weights.
-const (
-	maxNormalWeights = 1 << 25
-	maxNormalWork    = 1 << 32 // in products
-)
-
-var errMultipliedOut = fmt.Errorf("the model's affine maps multiply out to over %d more weights, or take over %d products: convert a part of it, with --cut",
-	maxNormalWeights, int64(maxNormalWork))
-
 // Normal multiplies out the affine maps that follow one another and leaves out
 // the values that no output needs. The result takes 24 bytes a weight.
 func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
+	if _, err := g.Outline(); err != nil {
+		return nil, err
+	}
 	r := &rewriter{splitter: newSplitter(), depths: make([]int, g.inputs), made: map[neuronKey]int{}}
 	forms := make([]Form, len(g.live))
 	for v := range g.inputs {
 		forms[v] = identity.of(v)
 	}
-	weightsLeft, workLeft := int64(maxNormalWeights), int64(maxNormalWork)
+	var e expansion
 	for _, n := range g.nodes {
-		weights, products := n.expansion(forms, g.live)
-		if weightsLeft, workLeft = weightsLeft-weights, workLeft-products; weightsLeft < 0 || workLeft < 0 {
-			return nil, errMultipliedOut
+		read := n.distinctValues(forms)
+		if err := e.add(&n, g.live, func(v int) int { return len(forms[v].Terms) }, func(_ int, sum int64) int64 { return min(sum, read) }); err != nil {
+			return nil, err
 		}
 		for i := range n.size() {
 			if err := ctx.Err(); err != nil {
@@ -79,29 +72,15 @@ func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
 	return r.stages(g.inputs, outputs), nil
 }
 
-// expansion bounds the weights and the products that the rows of n take, given the forms that
-// they read, beyond four times their own weights.
-func (n *node) expansion(forms []Form, live []bool) (weights, products int64) {
-	if n.functions != nil {
-		return 0, 0
-	}
+// distinctValues counts the values in the forms that the rows of n read.
+func (n *node) distinctValues(forms []Form) int64 {
 	read := map[int]bool{}
-	for _, v := range n.reads {
+	for _, v := range n.reads[:n.layer.Inputs()] {
 		for _, t := range forms[v].Terms {
 			read[t.Value] = true
 		}
 	}
-	for i := range n.layer.Outputs() {
-		if !live[n.first+i] {
-			continue
-		}
-		var own, terms int64
-		for input := range n.layer.Terms(i) {
-			own, terms = own+4, terms+int64(len(forms[n.reads[input]].Terms))
-		}
-		weights, products = weights+min(terms, int64(len(read)))-own, products+terms-own
-	}
-	return weights, products
+	return int64(len(read))
 }
 
 // A rewriter collects neurons, numbered in the order of their making.
@@ -128,7 +107,7 @@ func (r *rewriter) apply(f *formula.Expr, read int, x Form) Form {
 	if p.activation == nil {
 		return r.through(p.outer, x)
 	}
-	if p.activation.Pieces == nil && madeOfKinks(f, map[*formula.Expr]bool{}) {
+	if p.kinked {
 		return r.lower(f, x, map[*formula.Expr]Form{})
 	}
 	key := neuronKey{read, p.innerHash, p.activation}
@@ -172,12 +151,16 @@ func (r *rewriter) stages(inputs int, outputs []Form) *Normal {
 	for number, v := range order {
 		numbers[v] = number
 	}
+	byValue := func(a, b Term) int { return cmp.Compare(a.Value, b.Value) }
 	renumber := func(f Form) Form {
+		if slices.IsSortedFunc(f.Terms, byValue) && !slices.ContainsFunc(f.Terms, func(t Term) bool { return numbers[t.Value] != t.Value }) {
+			return f
+		}
 		terms := slices.Clone(f.Terms) // forms share their terms
 		for i := range terms {
 			terms[i].Value = numbers[terms[i].Value]
 		}
-		slices.SortFunc(terms, func(a, b Term) int { return cmp.Compare(a.Value, b.Value) })
+		slices.SortFunc(terms, byValue)
 		return Form{terms, f.Bias}
 	}
 	n := &Normal{Inputs: inputs, Stages: make([][]Neuron, slices.Max(r.depths))}
