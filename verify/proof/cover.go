@@ -16,6 +16,13 @@ type cover struct {
 	whole   formula.Box
 	patches []patch // the worst first
 	spent   int64
+	gain    gain
+}
+
+// gain is the last time that the bound fell by 1% on the way to an aim.
+type gain struct {
+	aim, bound float64
+	patches    int
 }
 
 type patch struct {
@@ -27,7 +34,7 @@ type patch struct {
 func newCover(ctx context.Context, c *circuit, b *basis, box formula.Box, limit int64) *cover {
 	crew := newCrew(func() *surveyor { return newSurveyor(c, newReducer(ctx, c, b, limit)) })
 	first := crew[0].patch(box, math.Inf(1))
-	return &cover{crew, box, []patch{first}, first.cost}
+	return &cover{crew: crew, whole: box, patches: []patch{first}, spent: first.cost}
 }
 
 // patch bounds the rounding on part of a cell that has the given bound.
@@ -38,15 +45,23 @@ func (s *surveyor) patch(box formula.Box, known float64) patch {
 
 func (c *cover) bound() float64 { return c.patches[0].bound }
 
+// floor guesses a bound that no cuts can beat: that at one input, in the middle of the worst cell.
+func (c *cover) floor() float64 {
+	var middle []float64
+	for _, side := range c.patches[0].box {
+		middle = append(middle, side.Mid())
+	}
+	return c.crew[0].rounding(pointBox(middle))
+}
+
 // refine splits the worst cells until the bound is at most aim, or the budget is spent, or
-// sixteen times the cells have gained next to nothing.
-func (c *cover) refine(ctx context.Context, aim float64, budget int64) error {
+// sixteen times the cells have gained next to nothing, or no cells could bring it down to needed.
+func (c *cover) refine(ctx context.Context, aim, needed float64, budget int64) error {
 	budget += c.spent
 	patience := 16 << min(len(c.whole)-1, 4)
-	mark, marked := c.bound(), len(c.patches)
 	for c.bound() > aim {
-		if c.bound() < interval.MulDown(0.99, mark) {
-			mark, marked = c.bound(), len(c.patches)
+		if c.gain.patches == 0 || c.gain.aim != aim || c.bound() < interval.MulDown(0.99, c.gain.bound) {
+			c.gain = gain{aim, c.bound(), len(c.patches)}
 		}
 		var halves []patch
 		planned := c.spent
@@ -59,7 +74,7 @@ func (c *cover) refine(ctx context.Context, aim float64, budget int64) error {
 				halves = append(halves, patch{box: box, bound: p.bound})
 			}
 		}
-		if len(halves) == 0 || len(c.patches) > patience*(marked+4) {
+		if len(halves) == 0 || len(c.patches) > patience*(c.gain.patches+4) || c.spent >= leastTrial && c.floor() > needed {
 			break
 		}
 		err := c.crew.each(ctx, len(halves), func(s *surveyor, i int) { halves[i] = s.patch(halves[i].box, halves[i].bound) })

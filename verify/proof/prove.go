@@ -80,7 +80,7 @@ func Prove(ctx context.Context, p Problem) (Result, error) {
 	b, limit := newBasis(len(p.Box)), p.Budget/4*workPerCell
 	rounding := newCover(ctx, c, b, p.Box, limit)
 	// The first few cuts lower the bound on rounding a good deal.
-	if err := rounding.refine(ctx, min(p.Bound/256, cmp.Or(p.Rounding, p.Bound)), min(64*rounding.spent, p.Budget/16)); err != nil {
+	if err := rounding.refine(ctx, min(p.Bound/256, cmp.Or(p.Rounding, p.Bound)), p.Bound, min(64*rounding.spent, p.Budget/16)); err != nil {
 		return Result{}, err
 	}
 	c, p.Target = c.absorb(p.Target, p.Box)
@@ -90,39 +90,56 @@ func Prove(ctx context.Context, p Problem) (Result, error) {
 // decide shares the budget between the two parts of the bound.
 func (p *Problem) decide(ctx context.Context, s *search, rounding *cover) (Result, error) {
 	left := func() int64 { return p.Budget - s.spent - rounding.spent }
-	aim := cmp.Or(p.Rounding, (p.Bound-s.best.error)/2)
-	if err := rounding.refine(ctx, max(aim, 0)+float64(p.Bound/256), left()/3); err != nil {
+	if err := p.settleRounding(ctx, s, rounding, left()); err != nil {
 		return Result{}, err
 	}
 	goal, enough := interval.SubDown(p.Bound, rounding.bound()), interval.AddUp(p.Bound, rounding.bound())
 	tight := func(witnessed float64) float64 {
 		return float64(tightness*witnessed) + float64(min(rounding.bound(), p.Bound)/0x1p20) + float64(4*s.given)
 	}
-	first, err := s.run(ctx, func(witnessed float64) float64 {
+	decisive := func(witnessed float64) float64 {
 		// If there is no hope of the goal, or little left to gain after it, one pass does.
 		if witnessed >= goal || 0.97*goal < tight(witnessed) && tight(witnessed) < goal {
 			return tight(witnessed)
 		}
 		return goal
-	}, enough, left())
+	}
+	first, err := s.run(ctx, pass{threshold: decisive, goal: goal, enough: enough, budget: left()})
 	if err != nil {
 		return Result{}, err
 	}
 	proved := first.bound()
 	if proved > tight(s.best.error) && len(first.open) == 0 {
-		second, err := s.run(ctx, tight, enough, min(left(), p.Budget/3*2))
+		second, err := s.run(ctx, pass{threshold: tight, enough: enough, budget: min(left(), p.Budget/3*2)})
 		if err != nil {
 			return Result{}, err
 		}
 		proved = min(proved, second.bound())
 	}
 	if proved < p.Bound {
-		err = rounding.refine(ctx, interval.SubDown(p.Bound, proved), left())
+		rest := interval.SubDown(p.Bound, proved)
+		err = rounding.refine(ctx, rest, rest, left())
 	}
 	return Result{
 		Error: interval.Interval{Lo: s.best.error, Hi: proved}, Witness: s.best.at,
 		Rounding: rounding.bound(), Cells: p.Budget - left(), Open: first.share(p.Box, goal), GaveUp: first.slow,
 	}, err
+}
+
+// settleRounding brings the bound on rounding down to what it is expected to need, with up to a third
+// of the budget. It spends little if the search would fail even with no rounding.
+func (p *Problem) settleRounding(ctx context.Context, s *search, rounding *cover, budget int64) error {
+	aim := max(cmp.Or(p.Rounding, (p.Bound-s.best.error)/2), 0) + float64(p.Bound/256)
+	start := rounding.spent
+	if err := rounding.refine(ctx, aim, p.Bound, min(budget/3, leastTrial)); err != nil {
+		return err
+	}
+	if rounding.spent > leastTrial/2 {
+		if vain, err := s.outOfReach(ctx, []cell{s.root}, p.Bound, budget); vain || err != nil {
+			return err
+		}
+	}
+	return rounding.refine(ctx, aim, p.Bound, budget/3-(rounding.spent-start))
 }
 
 func (p *Problem) check() error {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 )
 
@@ -15,9 +14,6 @@ const (
 	mostTasks = 32
 	mostQuota = 1 << 12 // cells for one task
 )
-
-// leastTrial is the number of cells before which the pace of a search says little.
-const leastTrial = 1 << 15
 
 // search is a branch and bound on the error in exact arithmetic.
 //
@@ -73,33 +69,41 @@ func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int6
 	return s
 }
 
-// run refines the box until no bound exceeds the threshold, a function of the largest error
-// witnessed. It stops early when that error exceeds enough, or the budget is spent, or
-// it is too slow: after a share t >= 1/8 of the budget, less than t^2 of the box is decided. The
-// worst cells come first, so a search that will finish may well lag behind t.
-func (s *search) run(ctx context.Context, threshold func(witnessed float64) float64, enough float64, budget int64) (outcome, error) {
-	all := outcome{open: []cell{s.root}}
-	for len(all.open) > 0 && s.best.error <= enough {
-		quota := min(max(all.spent/8, 32*s.root.cost), mostQuota, 1+(budget-all.spent)/8)
-		slices.SortStableFunc(all.open, func(a, b cell) int { return cmp.Compare(a.bound, b.bound) })
-		count := 0
-		for left := budget - all.spent; count < min(len(all.open), mostTasks); count++ {
-			c := all.open[len(all.open)-1-count]
-			if c.bound > threshold(s.best.error) {
-				if left -= 2*c.cost + quota; left < 0 {
-					break
-				}
-			}
-		}
+// pass is one run of a search over the whole box.
+type pass struct {
+	// threshold is the bound at which a cell is closed, given the largest error witnessed.
+	threshold func(witnessed float64) float64
+	// goal is the bound that the proof needs from this pass, or 0 if it needs none.
+	goal float64
+	// enough is a witnessed error that ends the pass.
+	enough float64
+	budget int64
+}
+
+// run refines the box until no bound exceeds the threshold. It stops early when the witnessed error
+// is enough, or the budget is spent or seen to be too small.
+func (s *search) run(ctx context.Context, p pass) (all outcome, err error) {
+	all.open = []cell{s.root}
+	// Soundings cost about as much as a hundred of the first cell, which a short search is spared.
+	review := min(1024*s.root.cost, leastTrial)
+	for len(all.open) > 0 && s.best.error <= p.enough {
+		left, threshold := p.budget-all.spent, p.threshold(s.best.error)
+		quota := min(max(all.spent/8, 32*s.root.cost), mostQuota, 1+left/8)
+		count := all.rank(threshold, quota, left)
 		if count == 0 {
 			break
 		}
-		t := float64(all.spent) / float64(budget)
-		if all.slow = all.spent >= leastTrial && t >= 0.125 && 1-all.share(s.root.box, threshold(s.best.error)) < t*t; all.slow {
+		if all.slow = all.lags(s.root.box, threshold, p.budget); !all.slow && all.spent >= review && threshold <= p.goal {
+			if all.slow, err = s.outOfReach(ctx, all.open, p.goal, left); err != nil {
+				return outcome{}, err
+			}
+			review = 4 * all.spent
+		}
+		if all.slow {
 			break
 		}
 		tasks, results := all.open[len(all.open)-count:], make([]outcome, count)
-		err := s.crew.each(ctx, count, func(e *examiner, i int) { results[i] = e.explore(tasks[i], s.best, threshold, quota) })
+		err = s.crew.each(ctx, count, func(e *examiner, i int) { results[i] = e.explore(tasks[i], s.best, p.threshold, quota) })
 		if err != nil {
 			return outcome{}, err
 		}
@@ -113,6 +117,19 @@ func (s *search) run(ctx context.Context, threshold func(witnessed float64) floa
 	}
 	s.spent += all.spent
 	return all, ctx.Err()
+}
+
+// rank puts the worst open cells last, and returns for how many of them the budget allows a task.
+func (o outcome) rank(threshold float64, quota, budget int64) (count int) {
+	slices.SortStableFunc(o.open, func(a, b cell) int { return cmp.Compare(a.bound, b.bound) })
+	for ; count < min(len(o.open), mostTasks); count++ {
+		if c := o.open[len(o.open)-1-count]; c.bound > threshold {
+			if budget -= 2*c.cost + quota; budget < 0 {
+				break
+			}
+		}
+	}
+	return count
 }
 
 func (e *examiner) explore(c cell, best witness, threshold func(float64) float64, quota int64) outcome {
@@ -136,21 +153,4 @@ func (e *examiner) explore(c cell, best witness, threshold func(float64) float64
 	}
 	o.best = e.best
 	return o
-}
-
-// share returns about what part of the whole box the open cells above a bound make up.
-func (o outcome) share(whole formula.Box, above float64) float64 {
-	total := 0.0
-	for _, c := range o.open {
-		volume := 1.0
-		for i, side := range c.box {
-			if !whole[i].IsPoint() {
-				volume *= side.Rad() / whole[i].Rad()
-			}
-		}
-		if c.bound > above {
-			total += float64(volume)
-		}
-	}
-	return min(total, 1)
 }
