@@ -13,9 +13,9 @@ type gap struct {
 	between [2]string
 }
 
-// compare sets the distance of each of the report's runtimes from the others and from our
+// measureGaps sets the distance of each of the report's runtimes from the others and from our
 // own evaluator, and returns the largest.
-func (r *Report) compare(probes []probe, runtimes []outputs) gap {
+func (r *Report) measureGaps(probes []probe, runtimes []outputs) gap {
 	own := outputs{name: "our own evaluator"}
 	for _, p := range probes {
 		own.y = append(own.y, p.y...)

@@ -60,7 +60,7 @@ func Compare(ctx context.Context, data []byte, source claim.Target) (*Report, er
 	}
 	r.ObservedError, r.WorstInput = worst.value, worst.at
 	r.Runtimes = []Run{{Name: runs[0].name, Version: runs[0].version, ObservedError: worst.value}}
-	r.compare(probes[:half], []outputs{{y: runs[0].y[:half*n.Outputs()]}})
+	r.measureGaps(probes[:half], []outputs{{y: runs[0].y[:half*n.Outputs()]}})
 	return r, nil
 }
 

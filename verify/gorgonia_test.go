@@ -9,10 +9,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
 )
-
-var types = []network.Type{network.Float32, network.Float64}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -21,32 +20,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// draws returns values from next, rounded to the type.
-func draws(t network.Type, count int, next func() float64) []float64 {
-	values := make([]float64, count)
-	for i := range values {
-		values[i] = t.Round(next())
-	}
-	return values
-}
-
-// chainOf returns a network of the given sizes, the input's first, with weights from next.
-func chainOf(t network.Type, next func() float64, sizes ...int) *network.Network {
-	layers := make([]network.Layer, len(sizes)-1)
-	for i := range layers {
-		layers[i] = network.Dense(sizes[i], draws(t, sizes[i]*sizes[i+1], next), draws(t, sizes[i+1], next))
-	}
-	return must(network.New(t, layers...))
-}
-
 // With small integers nothing rounds, so every order of summation gives the same bits.
 func TestGorgoniaIsExactOnIntegers(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	integer := func() float64 { return float64(random.IntN(5) - 2) }
-	for _, dtype := range types {
+	for _, dtype := range networktest.Types {
 		for _, sizes := range [][]int{{1, 1}, {1, 1, 1}, {3, 1, 4, 1}, {1, 5, 5, 5, 2}, {2, 130, 70, 3}} {
 			for _, batch := range []int{0, 1, 2, 9, 2051} {
-				n, x := chainOf(dtype, integer, sizes...), draws(dtype, batch*sizes[0], integer)
+				n, x := networktest.Random(t, dtype, integer, sizes...), networktest.Values(dtype, integer, batch*sizes[0])
 				got, want := must(Gorgonia(t.Context(), n, x)), must(n.Evaluate(x))
 				if !slices.Equal(got, want) {
 					t.Errorf("%v %v at batch %d: gorgonia differs from the evaluator", dtype, sizes, batch)
@@ -59,8 +40,8 @@ func TestGorgoniaIsExactOnIntegers(t *testing.T) {
 func TestGorgoniaIgnoresBatchAndCores(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	for _, dtype := range types {
-		n, x := chainOf(dtype, random.NormFloat64, 1, 9, 80, 9, 1), draws(dtype, 3000, random.NormFloat64)
+	for _, dtype := range networktest.Types {
+		n, x := networktest.Random(t, dtype, random.NormFloat64, 1, 9, 80, 9, 1), networktest.Values(dtype, random.NormFloat64, 3000)
 		runtime.GOMAXPROCS(4)
 		all := must(Gorgonia(t.Context(), n, x))
 		runtime.GOMAXPROCS(1)
@@ -73,7 +54,7 @@ func TestGorgoniaIgnoresBatchAndCores(t *testing.T) {
 }
 
 func TestGorgoniaAtOverflowAndZero(t *testing.T) {
-	for _, dtype := range types {
+	for _, dtype := range networktest.Types {
 		// The first neuron overflows with the sign of x. The output does not read it.
 		n := must(network.New(dtype,
 			network.Dense(1, []float64{dtype.Max(), -1}, []float64{0, 0}),
@@ -87,7 +68,7 @@ func TestGorgoniaAtOverflowAndZero(t *testing.T) {
 
 func TestGorgoniaMakesNoMatricesForALayer(t *testing.T) {
 	const depth, width, count = 200, 30, 2000
-	n := chainOf(network.Float64, func() float64 { return 1.0 / width }, slices.Repeat([]int{width}, depth+1)...)
+	n := networktest.Random(t, network.Float64, func() float64 { return 1.0 / width }, slices.Repeat([]int{width}, depth+1)...)
 	x := make([]float64, count*width)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -99,7 +80,7 @@ func TestGorgoniaMakesNoMatricesForALayer(t *testing.T) {
 }
 
 func TestGorgoniaRefuses(t *testing.T) {
-	n := chainOf(network.Float64, func() float64 { return 1 }, 2, 1)
+	n := networktest.Random(t, network.Float64, func() float64 { return 1 }, 2, 1)
 	if _, err := Gorgonia(t.Context(), n, make([]float64, 3)); err == nil {
 		t.Error("3 values passed for inputs of dimension 2")
 	}

@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
 func TestTrueClaimIsProved(t *testing.T) {
-	for _, dtype := range types {
+	for _, dtype := range networktest.Types {
 		c := squareClaim(dtype)
 		r := must(Bytes(t.Context(), fileOf(dtype, c, squareLayers()...), Options{}))
 		if r.Verdict != Proved || r.BoundSource != FromWeights || *r.Bound != c.Bound || *r.Checked.RoundingBound != c.RoundingBound {

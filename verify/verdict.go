@@ -1,9 +1,10 @@
 package verify
 
 import (
+	"fmt"
 	"math"
-	"strconv"
-	"strings"
+
+	"github.com/relu2onnx/relu2onnx/interval"
 )
 
 // extreme is the largest value seen and the first input that gave it.
@@ -40,7 +41,7 @@ func (r *Report) judge(probes []probe, epsOnly bool, runtimes ...outputs) {
 		}
 		r.Runtimes = append(r.Runtimes, run)
 	}
-	disagreement := r.disagreement(r.compare(probes, runtimes))
+	disagreement := r.disagreement(r.measureGaps(probes, runtimes))
 	r.Inputs, r.ObservedError, r.WorstInput = len(probes), worst.value, worst.at
 
 	brokenBound := r.Bound != nil && worst.value > *r.Bound
@@ -66,12 +67,48 @@ func (r *Report) judge(probes []probe, epsOnly bool, runtimes ...outputs) {
 	}
 }
 
-// Describe writes an input as "x=0.5, y=1", with digits enough to give each value exactly
-// when it is read as a float64.
-func (s Statement) Describe(x []float64) string {
-	coordinates := make([]string, len(x))
-	for i, value := range x {
-		coordinates[i] = s.Variables[i] + "=" + strconv.FormatFloat(value, 'g', -1, 64)
+// falsePart says which of the two parts of the stated bound an input breaks, or is empty.
+// rounding is the largest distance seen from a runtime to the exact value.
+func (r *Report) falsePart(rounding extreme) string {
+	switch {
+	case r.ApproximationBound != nil && r.Proof != nil && r.Proof.Error.Lo > *r.ApproximationBound:
+		return "the error in exact arithmetic exceeds the approximation bound at " + r.Describe(r.Proof.Witness)
+	case r.RoundingBound != nil && rounding.value > *r.RoundingBound:
+		return "the distance to the exact value exceeds the rounding bound at " + r.Describe(rounding.at)
 	}
-	return strings.Join(coordinates, ", ")
+	return ""
+}
+
+// conclude gives the verdict when nothing breaks the limit.
+func (r *Report) conclude(limit float64) {
+	p := r.Proof
+	r.Verdict, r.Reason = Tested, "no violation found; "
+	switch {
+	case p == nil:
+		r.Reason += "the prover was not run"
+	case r.ObservedError > p.Total():
+		r.Reason += "but a runtime is further from the target than IEEE arithmetic allows, at " + r.Describe(r.WorstInput)
+		return
+	case p.Total() <= limit:
+		r.Verdict, r.Reason = Proved, "from the weights, for every input in the box and every runtime"
+		if r.Bound == nil || *r.Bound < p.Total() {
+			r.Bound = new(p.Total())
+		}
+		r.ApproximationBound, r.RoundingBound, r.BoundSource = new(p.Error.Hi), new(p.Rounding), FromWeights
+	case p.GaveUp && interval.AddUp(p.Error.Lo, p.Rounding) < limit:
+		r.Reason += fmt.Sprintf("the budget would run out: after %d cells, %.3g%% of the box is undecided", p.Cells, 100*p.Open)
+	case p.Open > 0 && interval.AddUp(p.Error.Lo, p.Rounding) < limit:
+		r.Reason += fmt.Sprintf("the budget ran out after %d cells, with %.3g%% of the box undecided", p.Cells, 100*p.Open)
+	case math.IsInf(p.Total(), 0):
+		r.Reason += "the prover cannot bound numbers so large or so small"
+	case p.Error.Lo > limit:
+		r.Reason += "but in exact arithmetic the error is too large at " + r.Describe(p.Witness)
+	case interval.AddUp(p.Error.Lo, p.Rounding) >= limit:
+		r.Reason += "the error and the prover's bound on rounding add up to too much"
+	default:
+		r.Reason += "the margin is too thin for the prover, which computes in float64"
+	}
+	if r.Verdict == Tested && p != nil && p.Total() <= r.Eps {
+		r.Reason += "; eps is proved, but not the tighter bound"
+	}
 }

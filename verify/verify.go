@@ -7,7 +7,6 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
-	"github.com/relu2onnx/relu2onnx/network"
 )
 
 // ErrRuntime marks an error of a runtime or of its decoder, on a file that is valid.
@@ -88,16 +87,4 @@ func Bytes(ctx context.Context, data []byte, options Options) (*Report, error) {
 		report.Reason += "; " + failure.Error()
 	}
 	return report, nil
-}
-
-// confirmWeights returns the network that onnx-go finds in data, which must equal n.
-func confirmWeights(data []byte, n *network.Network) (*network.Network, error) {
-	second, err := decodeAgain(data, n.Type())
-	if err != nil {
-		return nil, fmt.Errorf("%w: onnx-go cannot decode the file: %w", ErrRuntime, err)
-	}
-	if !second.Equal(n) {
-		return nil, fmt.Errorf("%w: onnx-go and the importer find different weights in the file", ErrRuntime)
-	}
-	return second, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -59,7 +60,7 @@ func optionsOf(target, domain string, eps float64) Options {
 }
 
 func TestTrueClaimIsTestedWithoutTheProver(t *testing.T) {
-	for _, dtype := range types {
+	for _, dtype := range networktest.Types {
 		r := must(Bytes(t.Context(), fileOf(dtype, squareClaim(dtype), squareLayers()...), Options{SkipProof: true}))
 		if r.Verdict != Tested || r.BoundSource != FromFile || r.Inputs < 2000 || r.Runtimes[0].Name != "gorgonia" {
 			t.Errorf("%v: got %+v", dtype, r)
@@ -79,7 +80,7 @@ func TestEveryChangedWeightIsRefutedWithAWitness(t *testing.T) {
 			}
 			weights, bias := network.Matrix[float64](layer)
 			weights[i] += 0.5
-			layers, dtype := squareLayers(), types[i%2]
+			layers, dtype := squareLayers(), networktest.Types[i%2]
 			layers[k] = network.Dense(layer.Inputs(), weights, bias)
 			r := must(Bytes(t.Context(), fileOf(dtype, squareClaim(dtype), layers...), Options{}))
 			x, y := r.WorstInput[0], must(r.Network.Evaluate(r.WorstInput))[0]
@@ -217,13 +218,13 @@ func TestBadRequests(t *testing.T) {
 
 func TestInputsLieInTheBoxAndTheType(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for _, dtype := range types {
+	for _, dtype := range networktest.Types {
 		for _, box := range []formula.Box{
 			{{Lo: 0.1, Hi: 0.7}}, {interval.Symmetric(math.MaxFloat64)}, {interval.Point(2)}, {{Lo: 0, Hi: 5e-324}},
 			{{Lo: -3, Hi: -1}, interval.Point(0.5), {Lo: 0, Hi: 1e-40}}, slices.Repeat(formula.Box{{Lo: -0.1, Hi: 0.1}}, 70),
 		} {
 			names := formula.DefaultNames(len(box))
-			n := chainOf(dtype, random.NormFloat64, len(box), 4, 4, 1)
+			n := networktest.Random(t, dtype, random.NormFloat64, len(box), 4, 4, 1)
 			target := must(formula.Compile(names, formula.MustParse("0")))
 			probes := must(searcher{n, target, must(newSpace(dtype, names, box)), effort{2048, 8, 1 << 22}}.run(t.Context()))
 			for _, p := range probes {
@@ -236,7 +237,7 @@ func TestInputsLieInTheBoxAndTheType(t *testing.T) {
 }
 
 func TestReportIgnoresCores(t *testing.T) {
-	file := must(export.Marshal(chainOf(network.Float32, rand.New(rand.NewPCG(7, 8)).NormFloat64, 2, 8, 8, 2), nil))
+	file := must(export.Marshal(networktest.Random(t, network.Float32, rand.New(rand.NewPCG(7, 8)).NormFloat64, 2, 8, 8, 2), nil))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := must(Bytes(t.Context(), file, optionsOf("x*y sin(x)", "-1:1", 100)))
 	runtime.GOMAXPROCS(5)
@@ -293,7 +294,7 @@ func BenchmarkBytes(b *testing.B) {
 		b.Run(fmt.Sprintf("depth=%d/width=%d", size.depth, size.width), func(b *testing.B) {
 			random := rand.New(rand.NewPCG(9, 10))
 			sizes := slices.Concat([]int{1}, slices.Repeat([]int{size.width}, size.depth-1), []int{1})
-			n := chainOf(network.Float64, func() float64 {
+			n := networktest.Random(b, network.Float64, func() float64 {
 				if random.IntN(size.width) >= 3 {
 					return 0
 				}

@@ -3,8 +3,7 @@
 //   - [Prove] encloses its distance to a target, and bounds the rounding of any runtime.
 //   - [Ranges] encloses every neuron.
 //   - [Exhaust] runs every float32 input.
-//   - [CountPieces] and [MostPieces] give the two sides of Lemma 3.6, and a [Walker] lists
-//     the linear pieces along a segment in exact arithmetic.
+//   - [CountPieces] and [MostPieces] give the two sides of Lemma 3.6.
 //
 // # How a proof works
 //
@@ -15,6 +14,7 @@
 // is enclosed by its parabola, so it need not be cut into its pieces. Piecewise linear terms
 // of the target join the graph, where their kinks cancel (absorb.go). Rounding has cells of
 // its own (cover.go), on which each row's error meets the output's derivative (survey.go).
+// Heuristics choose the cuts (choose.go) and when to give up (pace.go).
 //
 // All of that runs in float64, and every rounding in it is accounted for (ledger.go).
 // Work is limited by a count, not by a clock, so every result is the same on every machine.

@@ -23,6 +23,33 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// trials returns how many cases a property test draws: so many, or a quarter with -short.
+func trials(count int) int {
+	if testing.Short() {
+		return count / 4
+	}
+	return count
+}
+
+func rational(x float64) *big.Rat { return new(big.Rat).SetFloat64(x) }
+
+var unitInterval = interval.Interval{Lo: 0, Hi: 1}
+
+func chain(tb testing.TB, layers ...network.Layer) *network.Network {
+	tb.Helper()
+	return networktest.New(tb, network.Float64, layers...)
+}
+
+// sawtooth has 2^folds pieces on [0,1].
+func sawtooth(tb testing.TB, folds int) *network.Network {
+	tb.Helper()
+	layers := []network.Layer{network.Dense(1, []float64{1, 1}, []float64{0, -0.5})}
+	for range folds - 1 {
+		layers = append(layers, network.Dense(2, []float64{2, -4, 2, -4}, []float64{0, -0.5}))
+	}
+	return chain(tb, append(layers, network.Dense(2, []float64{2, -4}, []float64{0}))...)
+}
+
 func compiled(target, domain string) build.Formula {
 	return build.Formula{Targets: []*formula.Expr{formula.MustParse(target)}, Domain: must(formula.ParseDomain(domain))}
 }

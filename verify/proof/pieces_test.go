@@ -12,31 +12,10 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/book"
-	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/verify/internal/walk"
 )
-
-var unitInterval = interval.Interval{Lo: 0, Hi: 1}
-
-func chain(tb testing.TB, layers ...network.Layer) *network.Network {
-	tb.Helper()
-	n, err := network.New(network.Float64, layers...)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return n
-}
-
-// sawtooth has 2^folds pieces on [0,1].
-func sawtooth(tb testing.TB, folds int) *network.Network {
-	tb.Helper()
-	layers := []network.Layer{network.Dense(1, []float64{1, 1}, []float64{0, -0.5})}
-	for range folds - 1 {
-		layers = append(layers, network.Dense(2, []float64{2, -4, 2, -4}, []float64{0, -0.5}))
-	}
-	return chain(tb, append(layers, network.Dense(2, []float64{2, -4}, []float64{0}))...)
-}
 
 // hinges is the sum of weight*relu(x-knot).
 func hinges(tb testing.TB, knots, weights []float64) *network.Network {
@@ -77,8 +56,6 @@ func TestCountPiecesOfKnownNetworks(t *testing.T) {
 		}
 	}
 }
-
-func rational(x float64) *big.Rat { return new(big.Rat).SetFloat64(x) }
 
 // exactly returns the outputs of the first depth affine maps.
 func exactly(n *network.Network, depth int, x *big.Rat) []*big.Rat {
@@ -147,7 +124,7 @@ func TestCountPiecesAgreesWithRationalArithmetic(t *testing.T) {
 			t.Fatalf("trial %d: got %+v, %v, want %+v", trial, got, err, want)
 		}
 		// A knot often lies where the halves meet. A short budget must not give too many.
-		if halves := countHalves(t.Context(), n, on, countingBudget); halves != got {
+		if halves, complete := walk.CountHalves(t.Context(), n, on, countingBudget); !complete || halves != got.Pieces {
 			t.Fatalf("trial %d: the halves give %+v, want %+v", trial, halves, got)
 		}
 		if short := must(countPieces(t.Context(), n, on, 1<<(10+trial%8))); short.Pieces > got.Pieces || short.Exact && short != got {
@@ -177,24 +154,6 @@ func TestCountPiecesRefuses(t *testing.T) {
 	}
 }
 
-func TestWalkGivesBreakpointsInOrder(t *testing.T) {
-	// relu(relu(x-y) - 1/2) bends where x = y and where x-y = 1/2.
-	w := NewWalker(chain(t,
-		network.Dense(2, []float64{1, -1}, []float64{0}),
-		network.Dense(1, []float64{1}, []float64{-0.5}),
-		network.Dense(1, []float64{1}, []float64{0})))
-	for depth, want := range [][]float64{{1, 0}, {0.5, 0.5, 1, 0}, {0.5, 0.5, 0.75, 0.25, 1, 0}} {
-		var got []float64
-		done := w.Walk(t.Context(), Segment{[]float64{0, 1}, []float64{1, 0}}, depth+1, 1<<20, func(p Piece) bool {
-			got = append(got, p.End()...)
-			return true
-		})
-		if !done || !slices.Equal(got, want) {
-			t.Errorf("depth %d: the pieces end at %v (done: %v), want %v", depth+1, got, done, want)
-		}
-	}
-}
-
 func BenchmarkCountPieces(b *testing.B) {
 	n := sawtooth(b, 1000)
 	var count Count
@@ -204,54 +163,9 @@ func BenchmarkCountPieces(b *testing.B) {
 	b.ReportMetric(float64(count.Pieces), "pieces")
 }
 
-func TestBendsAreALowerBound(t *testing.T) {
-	random := rand.New(rand.NewPCG(13, 14))
-	found, all := 0, 0
-	specimens(t, random, 200, func(n *network.Network, box formula.Box) {
-		if n.Inputs() > 1 {
-			return
-		}
-		bends, count := must(countBends(t.Context(), n, box[0], 1<<23)), must(CountPieces(t.Context(), n, box[0]))
-		if !count.Exact || bends >= count.Pieces {
-			t.Errorf("%d bends in %+v", bends, count)
-		}
-		found, all = found+bends, all+count.Pieces-1
-	})
-	if found < all*9/10 {
-		t.Errorf("%d of %d bends were found", found, all)
-	}
-}
-
-func TestRoundingIsNoBend(t *testing.T) {
-	// Every neuron is on, so this is a line. Its large terms cancel, and leave much rounding.
-	n := chain(t, network.Dense(1, []float64{0.3, 0.7}, []float64{1e9, 1e9}), network.Dense(2, []float64{1.1, -1.1}, []float64{0}))
-	y := must(n.Evaluate([]float64{0.1, 0.2, 0.3, 0.4, 0.5}))
-	if y[1]-y[0] == y[2]-y[1] && y[2]-y[1] == y[3]-y[2] && y[3]-y[2] == y[4]-y[3] {
-		t.Fatal("nothing rounds, so the test shows nothing")
-	}
-	if bends := must(countBends(t.Context(), n, unitInterval, 1<<23)); bends != 0 {
-		t.Errorf("a line has %d bends", bends)
-	}
-}
-
-func TestEvenFloatsAreExact(t *testing.T) {
-	for _, on := range []interval.Interval{
-		unitInterval, {Lo: -0.3, Hi: 1e-300}, {Lo: 1000.1, Hi: 1000.2}, {Lo: 1, Hi: math.Nextafter(1, 2)},
-		interval.Symmetric(math.MaxFloat64), interval.Symmetric(1e-320), interval.Point(0), interval.Point(-0.1),
-	} {
-		p := evenFloats(on, 100)
-		for i := range p.steps + 1 {
-			x, exact := math.FMA(float64(i), p.step, p.first), new(big.Rat).Mul(big.NewRat(int64(i), 1), rational(p.step))
-			if !on.Contains(x) || rational(x).Cmp(exact.Add(exact, rational(p.first))) != 0 {
-				t.Fatalf("on %v, point %d of %+v is %v", on, i, p, x)
-			}
-		}
-	}
-}
-
 func TestThePaceTellsWhetherAWalkCanFinish(t *testing.T) {
 	for folds, want := range map[int]bool{12: true, 24: false} {
-		if got := NewWalker(sawtooth(t, folds)).mayFinish(t.Context(), unitInterval, 1<<26); got != want {
+		if got := walk.New(sawtooth(t, folds)).MayFinish(t.Context(), unitInterval, 1<<26); got != want {
 			t.Errorf("%d folds: got %v", folds, got)
 		}
 	}

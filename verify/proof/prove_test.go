@@ -17,17 +17,18 @@ import (
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/verify/internal/walk"
 )
 
 // corners returns both ends and the middle of every linear piece along the box's diagonal.
 func corners(t *testing.T, n *network.Network, box formula.Box) [][]float64 {
 	t.Helper()
-	var diagonal Segment
+	var diagonal walk.Segment
 	for _, side := range box {
 		diagonal.From, diagonal.To = append(diagonal.From, side.Lo), append(diagonal.To, side.Hi)
 	}
 	points := [][]float64{diagonal.From}
-	NewWalker(n).Walk(t.Context(), diagonal, n.Depth(), 1<<30, func(p Piece) bool {
+	walk.New(n).Walk(t.Context(), diagonal, n.Depth(), 1<<30, func(p walk.Piece) bool {
 		middle := p.End()
 		for i, before := range points[len(points)-1] {
 			middle[i] = (middle[i] + before) / 2

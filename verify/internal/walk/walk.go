@@ -1,4 +1,4 @@
-package proof
+package walk
 
 import (
 	"context"
@@ -34,8 +34,8 @@ type entry struct {
 	weight factor
 }
 
-// NewWalker returns a walker for the network.
-func NewWalker(n *network.Network) *Walker {
+// New returns a walker for the network.
+func New(n *network.Network) *Walker {
 	return &Walker{network: n, inputs: make([]line, n.Inputs())}
 }
 
@@ -86,7 +86,7 @@ func (w *Walker) walkPart(ctx context.Context, s Segment, part interval.Interval
 		w.feed(first, i, x, 1)
 	}
 	spent := func() bool { return w.steps > limit || ctx.Err() != nil }
-	return walk{w, depth, spent, visit}.descend(0, &start, &end)
+	return descent{w, depth, spent, visit}.descend(0, &start, &end)
 }
 
 // Exact encloses the outputs at one input as tightly as float64 can. It returns nil if the
@@ -102,7 +102,8 @@ func (w *Walker) Exact(ctx context.Context, x []float64, budget int64) (outputs 
 	return outputs
 }
 
-type walk struct {
+// descent is one walk in progress.
+type descent struct {
 	*Walker
 	depth int
 	spent func() bool
@@ -110,7 +111,7 @@ type walk struct {
 }
 
 // descend visits the pieces between two roots, given that the lines of level k hold there.
-func (w walk) descend(k int, from, to *line) bool {
+func (w descent) descend(k int, from, to *line) bool {
 	this := w.levels[k]
 	if k == w.depth-1 {
 		return !w.spent() && w.visit(Piece{w.Walker, to, this.lines})

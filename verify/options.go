@@ -1,0 +1,143 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+// Options replace parts of a file's claim. A field's zero value keeps that part; a file
+// with no claim needs a target or a source, a domain and eps.
+type Options struct {
+	// Target has one formula for each output.
+	Target []*formula.Expr
+	// Against is the path of the model or table that the claim names as its source. Original is
+	// that source, if it has been read already. For a file with no claim, either is the target.
+	Against  string
+	Original claim.Original
+	// Domain has one side for each input, or one unnamed side for all. Unnamed sides take
+	// the claim's names, or else [formula.DefaultNames].
+	Domain formula.Domain
+	// Eps is the tolerance to check, in place of the claim's bound.
+	Eps float64
+	// Runtimes run the inputs, and must agree. The default is gorgonia alone.
+	Runtimes []Runtime
+
+	// Budget limits the prover's work, in cells. Zero means the default of package proof.
+	Budget int64
+	// SkipProof only samples, so that the verdict cannot be [Proved].
+	SkipProof bool
+	// Exhaustive also runs every float32 in the box, for a float32 network with one input.
+	Exhaustive bool
+}
+
+// resolve applies the options to a claim, which may be nil. Formulas that it returns are
+// proved to be defined on the statement's box; a source gives no enclosure where it may not be.
+func (o Options) resolve(ctx context.Context, n *network.Network, c *claim.Claim) (Statement, claim.Target, error) {
+	var s Statement
+	switch {
+	case !(o.Eps >= 0 && o.Eps <= math.MaxFloat64):
+		return s, nil, fmt.Errorf("eps is %v, and must be positive and finite", o.Eps)
+	case c != nil:
+		s = Stated(c)
+	case len(o.Target) == 0 && !o.wantsSource(s) || o.Domain.Len() == 0 || o.Eps == 0:
+		return s, nil, errors.New("the file has no claim: give a target, a domain and eps")
+	}
+	err := s.replaceVariables(o, n)
+	if err != nil {
+		return s, nil, err
+	}
+	var target claim.Target
+	if o.wantsSource(s) {
+		target, err = s.findSource(ctx, o, n)
+	} else {
+		target, err = s.replaceTarget(o, n)
+	}
+	if err != nil {
+		return s, nil, err
+	}
+	if err := s.replaceBox(ctx, o.Domain, target, n.Type()); err != nil {
+		return s, nil, err
+	}
+	if o.Eps != 0 {
+		if s.Eps = o.Eps; s.Bound != nil && *s.Bound > s.Eps {
+			s.dropAccuracy()
+		}
+	}
+	return s, target, nil
+}
+
+// replaceVariables settles the names of the inputs, on which the meaning of formulas depends.
+func (s *Statement) replaceVariables(o Options, n *network.Network) error {
+	if d := o.Domain; d.Len() != 0 && d.Len() != n.Inputs() && (d.Len() != 1 || d.Named()) {
+		return fmt.Errorf("the network reads %d inputs but the domain gives %d: give one range for each, or one unnamed range for all", n.Inputs(), d.Len())
+	}
+	switch {
+	case o.Domain.Named() && !slices.Equal(s.Variables, o.Domain.Names()):
+		if s.Variables = o.Domain.Names(); s.Source == nil {
+			s.dropAccuracy()
+		}
+	case s.Variables == nil:
+		s.Variables = formula.DefaultNames(n.Inputs())
+	}
+	return nil
+}
+
+// replaceTarget settles the formulas.
+func (s *Statement) replaceTarget(o Options, n *network.Network) (*formula.Program, error) {
+	stated := make([]*formula.Expr, len(s.Target))
+	for i, text := range s.Target {
+		var err error
+		if stated[i], err = formula.Parse(text); err != nil {
+			return nil, fmt.Errorf("the claim's target: %w", err)
+		}
+	}
+	if len(o.Target) == 0 {
+		return formula.Compile(s.Variables, stated...)
+	}
+	if len(o.Target) != n.Outputs() {
+		return nil, fmt.Errorf("%d targets were given but the network has %d: give one for each output", len(o.Target), n.Outputs())
+	}
+	target, err := formula.Compile(s.Variables, o.Target...)
+	if err != nil || slices.EqualFunc(stated, o.Target, (*formula.Expr).Equal) {
+		return target, err
+	}
+	s.dropAccuracy()
+	s.Target, s.Source = make([]string, len(o.Target)), nil
+	for i, e := range o.Target {
+		s.Target[i] = e.String()
+	}
+	return target, nil
+}
+
+// replaceBox settles the box. Every bound holds on a part of the claim's box, and none beyond it.
+func (s *Statement) replaceBox(ctx context.Context, d formula.Domain, target claim.Target, t network.Type) error {
+	program, _ := target.(*formula.Program)
+	switch {
+	case d.Len() == 0 && program == nil:
+		return nil
+	case d.Len() == 0:
+		return program.Check(ctx, s.Box, formula.Defined)
+	}
+	d, err := formula.NewDomain(slices.Repeat(d.Sides(), target.Inputs()/d.Len())...)
+	if err != nil {
+		return err
+	}
+	box, err := d.Box(program, t.Bits())
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(s.Box, box, interval.Interval.Encloses) {
+		s.dropAccuracy()
+		s.RoundingBound, s.BoundSource = nil, ""
+	}
+	s.Box = box
+	return nil
+}
