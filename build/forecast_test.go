@@ -1,6 +1,7 @@
 package build_test
 
 import (
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build"
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/reproducible"
+	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -28,7 +30,7 @@ func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
 	}{
 		{within(manyVariables(t, 256, "sin(A*B)"), 3, 0), 1e-6, "within depth 3"},
 		{within(manyVariables(t, 256, "sin(A*B)"), 0, 10), 1e-6, "within width 10"},
-		{manyVariables(t, 256, "sin(A*B)"), 1e-300, "the rounding of 512 blocks"},
+		{manyVariables(t, 128, "sin(A*B)"), 1e-300, "the rounding of 256 blocks"},
 		{within(manyVariables(t, 256, "sin(9*A)"), 2, 0), 1e-6, "within depth 2"}, // by its file alone
 		{within(request(t, plane, "hypot(x^2,y^2)"), 3, 0), 1e-7, "allow depth"},
 		{within(request(t, plane, "sawtooth(12,(x^2+y^2)/2)"), 3, 0), 1e-7, "allow depth"},
@@ -44,6 +46,18 @@ func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
 		if used := (after.TotalAlloc - before.TotalAlloc) >> 20; err == nil || !strings.Contains(err.Error(), c.want) || used > mostMegabytes {
 			t.Errorf("case %d: got %v after %d MB, want %q", i, err, used, c.want)
 		}
+	}
+}
+
+// Side by side, these blocks would fill over 2 GB with zeros.
+func TestALayoutThatCannotBeWrittenGivesWayToOneThatCan(t *testing.T) {
+	var terms []string
+	for i := range 1500 {
+		terms = append(terms, fmt.Sprintf("sawtooth(40,x+%d*y)", i+1))
+	}
+	result, err := request(t, "x=0:0.5,y=0:1e-4", strings.Join(terms, "+")).Build(t.Context(), network.Float64, 10)
+	if err != nil || export.Size(result.Network) > 1<<30 {
+		t.Errorf("got the error %v, or a huge file", err)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
-	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
@@ -67,7 +66,7 @@ func (f Formula) Build(ctx context.Context, t network.Type, eps float64) (*block
 		return nil, err
 	}
 	progress.Start(ctx, "analysing the formulas", 0)
-	options := block.Options{Type: t, UnitWeights: f.MaxWeight == 1, MaxWeights: hint.MostWeights(ctx, unary.MaxWeights)}
+	options := block.Options{Type: t, UnitWeights: f.MaxWeight == 1, MaxWeights: hint.MostWeights(ctx, block.DefaultMaxWeights), Final: true}
 	problem, err := block.NewProblem(ctx, options, eps, f.Domain, formula.Continuous, f.Targets...)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ import (
 type target struct{ domain, formulas string }
 
 func TestHardTargets(t *testing.T) {
-	for _, c := range []target{
+	for _, c := range some([]target{
 		{"x=0:1", "sqrt(x)"},
 		{plane, "hypot(x,y)"},
 		{line, "abs(x-0.3)^1.5"},
@@ -30,7 +30,7 @@ func TestHardTargets(t *testing.T) {
 		{"x=-3:3,y=-3:3", "max(sin(x),cos(y))"},
 		{"x=1000:1005", "sin(x)"},
 		{"x=-2:2", "1/(x^2-x+1)"},
-	} {
+	}) {
 		t.Run(c.formulas, func(t *testing.T) {
 			t.Parallel()
 			for _, eps := range []float64{1e-4, 1e-6} {
@@ -42,7 +42,7 @@ func TestHardTargets(t *testing.T) {
 
 // These bring an inexact argument to the edge of a function's domain, or next to a pole.
 func TestEdgesOfDomains(t *testing.T) {
-	for _, c := range []target{
+	for _, c := range some([]target{
 		{"x=0:1,y=0:1", "sqrt(x*y)"},
 		{"x=0:1,y=0:1", "asin(x*y)"},
 		{plane, "cbrt(x*y)"},
@@ -53,7 +53,7 @@ func TestEdgesOfDomains(t *testing.T) {
 		{"x=0:1,y=1:2", "1000*x^y"},
 		{"x=0.1:1", "sqrt(x-0.1)"},
 		{"x=0:1", "sqrt(sin(pi*x))"},
-	} {
+	}) {
 		checked(t, request(t, c.domain, c.formulas), network.Float64, 1e-2)
 	}
 }
@@ -137,7 +137,7 @@ func TestBadRequests(t *testing.T) {
 }
 
 func TestTheBestBoundCanBeHad(t *testing.T) {
-	for _, c := range []target{{line, "exp(x)"}, {plane, "x*y"}, {plane, "x/3+abs(y)"}, {plane, "1000*sin(x*y)"}} {
+	for _, c := range some([]target{{line, "exp(x)"}, {plane, "x*y"}, {plane, "x/3+abs(y)"}, {plane, "1000*sin(x*y)"}}) {
 		f := request(t, c.domain, c.formulas)
 		_, err := f.Build(t.Context(), network.Float32, 1e-10)
 		unreachable, ok := errors.AsType[*block.UnreachableError](err)
@@ -174,7 +174,7 @@ func manyVariables(t testing.TB, n int, term string) build.Formula {
 }
 
 func TestSameNetworkOnAnyNumberOfThreads(t *testing.T) {
-	f := manyVariables(t, 16, "exp(A)+tanh(A-B)*A")
+	f := manyVariables(t, unlessShort(16, 4), "exp(A)+tanh(A-B)*A")
 	first := checked(t, f, network.Float64, 1e-2).Network
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	if !first.Equal(checked(t, f, network.Float64, 1e-2).Network) {

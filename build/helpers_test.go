@@ -52,14 +52,12 @@ func measured(t testing.TB, f build.Formula, eps float64) network.Measures {
 	return checked(t, f, network.Float64, eps).Network.Measures()
 }
 
-// some returns all the cases, or under -short every third one.
-func some[T any](cases []T) []T {
-	if !testing.Short() {
-		return cases
+// some returns all the cases, or under -short the first.
+func some[T any](cases []T) []T { return cases[:unlessShort(len(cases), 1)] }
+
+func unlessShort[T any](full, short T) T {
+	if testing.Short() {
+		return short
 	}
-	var few []T
-	for i := 0; i < len(cases); i += 3 {
-		few = append(few, cases[i])
-	}
-	return few
+	return full
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestOneHiddenLayerServesRidgesAndNeverBeatsTheDefault(t *testing.T) {
-	for _, c := range []target{
+	for _, c := range some([]target{
 		{line, "exp(x)"},
 		{line, "x^2"},
 		{"x=0:1", "sawtooth(3,x)+abs(abs(x-0.5)-0.1)"},
@@ -23,7 +23,7 @@ func TestOneHiddenLayerServesRidgesAndNeverBeatsTheDefault(t *testing.T) {
 		{plane, "sin(x)*cos(y)+exp(x)*exp(-y)"},
 		{space, "sin(x)*sin(y)*sin(z)+cos(x)*sin(y)*sin(z)"},
 		{space, "x*y*z+(1+x^2)*y"},
-	} {
+	}) {
 		for _, eps := range []float64{0.1, 1e-3} {
 			for _, minimize := range []build.Size{build.Nonzeros, build.Relus} {
 				f := request(t, c.domain, c.formulas)
@@ -40,9 +40,9 @@ func TestOneHiddenLayerServesRidgesAndNeverBeatsTheDefault(t *testing.T) {
 }
 
 func TestLimitsAreHonoured(t *testing.T) {
-	for _, limits := range []build.Formula{
+	for _, limits := range some([]build.Formula{
 		{MaxDepth: 4}, {MaxDepth: 9}, {MaxWidth: 12}, {MaxDepth: 16, MaxWidth: 30}, {MaxWeight: 1}, {MaxWeight: 2.5}, {MaxWeight: 1, MaxDepth: 12},
-	} {
+	}) {
 		f := request(t, plane, "5*sin(3*x*y)+exp(x)+hypot(x,y)")
 		limits.Targets, limits.Domain = f.Targets, f.Domain
 		checkLimits(t, limits, measured(t, limits, 1e-3))
@@ -50,7 +50,7 @@ func TestLimitsAreHonoured(t *testing.T) {
 }
 
 func TestRefusalsNameLimitsThatDo(t *testing.T) {
-	for _, limits := range []build.Formula{{MaxDepth: 1}, {MaxDepth: 2}, {MaxWidth: 2}, {MaxDepth: 3, MaxWidth: 5}, {MaxDepth: 3, Clamp: true}} {
+	for _, limits := range some([]build.Formula{{MaxDepth: 1}, {MaxDepth: 2}, {MaxWidth: 2}, {MaxDepth: 3, MaxWidth: 5}, {MaxDepth: 3, Clamp: true}}) {
 		f := request(t, plane, "sin(x*y)+y")
 		limits.Targets, limits.Domain = f.Targets, f.Domain
 		_, err := limits.Build(t.Context(), network.Float64, 1e-3)
@@ -64,7 +64,7 @@ func TestRefusalsNameLimitsThatDo(t *testing.T) {
 }
 
 func TestClampHoldsFarOutside(t *testing.T) {
-	for _, dtype := range []network.Type{network.Float32, network.Float64} {
+	for _, dtype := range some([]network.Type{network.Float32, network.Float64}) {
 		for _, maxWeight := range []float64{0, 1} {
 			f := request(t, "x=0.1:pi,y=-7:-1/3,z=0:1", "sin(x)*y;x-y")
 			f.Clamp, f.MaxWeight = true, maxWeight
@@ -94,7 +94,7 @@ func TestClampHoldsFarOutside(t *testing.T) {
 }
 
 func TestFileGrowsLinearly(t *testing.T) {
-	for _, n := range []int{16, 64, 200} {
+	for _, n := range some([]int{16, 64, 200}) {
 		net := checked(t, manyVariables(t, n, "sin(A*B)"), network.Float64, 1e-3).Network
 		entries := 0
 		for _, l := range net.Layers() {
@@ -109,7 +109,7 @@ func TestFileGrowsLinearly(t *testing.T) {
 
 func TestNestedOddPowersAreNotWrittenOut(t *testing.T) {
 	text := "x"
-	for range 40 {
+	for range unlessShort(40, 20) {
 		text = "(1-0.1*" + text + "^3)"
 	}
 	checked(t, request(t, "x=0:1", text), network.Float64, 1e-2)

@@ -90,8 +90,8 @@ func size(t testing.TB, f build.Formula, dtype network.Type) (float64, bool) {
 }
 
 func TestRandomFormulas(t *testing.T) {
-	built := 0
-	for seed := *randomFirst; seed < *randomFirst+*randomCount; seed++ {
+	built, count := 0, unlessShort(*randomCount, 6)
+	for seed := *randomFirst; seed < *randomFirst+count; seed++ {
 		rng := rand.New(rand.NewPCG(uint64(seed), 4))
 		f := randomRequest(t, rng)
 		dtype := pick(rng, network.Float64, network.Float64, network.Float32)
@@ -117,8 +117,8 @@ func TestRandomFormulas(t *testing.T) {
 			checkLimits(t, f, result.Network.Measures())
 		})
 	}
-	if built < *randomCount/2 {
-		t.Errorf("only %d of %d formulas were built", built, *randomCount)
+	if built < count/2 {
+		t.Errorf("only %d of %d formulas were built", built, count)
 	}
 }
 

@@ -111,7 +111,7 @@ func (w *wirer) signal(s *step) (block.Signal, error) {
 		return block.Constant(interval.Point(s.bounds.Mid())).Retarget(s.bounds.Rad()), nil
 	}
 	args, err := w.all(s.args)
-	if err = cmp.Or(err, w.ctx.Err()); err != nil {
+	if err = cmp.Or(err, w.ctx.Err(), w.circuit.Err()); err != nil {
 		return block.Signal{}, err
 	}
 	out, err := s.op.wire(w, s, args, w.budget[s])

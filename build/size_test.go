@@ -17,7 +17,7 @@ import (
 )
 
 func TestPromisedSizes(t *testing.T) {
-	for _, c := range []struct {
+	for _, c := range some([]struct {
 		target
 		most int
 	}{
@@ -25,7 +25,7 @@ func TestPromisedSizes(t *testing.T) {
 		{target{line, "cos(1000*x)"}, 500},
 		{target{plane, "hypot(x,y)"}, 200},
 		{target{plane, "sqrt(x^2+y^2)"}, 200},
-	} {
+	}) {
 		if got := measured(t, request(t, c.domain, c.formulas), 1e-6).Nonzeros; got > c.most {
 			t.Errorf("%s takes %d nonzeros, want at most %d", c.formulas, got, c.most)
 		}
@@ -34,16 +34,17 @@ func TestPromisedSizes(t *testing.T) {
 
 // Each formula needs the blocks of the simpler one beside it, and no more.
 func TestWorkIsShared(t *testing.T) {
-	for formulas, simpler := range map[string]string{
-		"sin(x*y);2*sin(y*x)+z":   "2*sin(x*y)",
-		"x*y+x*z":                 "x*(y+z)",
-		"x^2+2*x*y+y^2":           "(x+y)^2",
-		"x^2+x*y+y^2":             "(x+y/2)^2+3*y^2/4",
-		"exp(x+y)+exp(2*x+2*y)/9": "exp(2*x)+exp(4*x)/9",
-		"x*exp(y)+x*sin(y)":       "x*(exp(y)+sin(y))",
-		"exp(x)*y*sin(x)":         "(exp(x)*sin(x))*y",
-		"exp(x)*exp(y)":           "exp(2*x)",
-	} {
+	for _, pair := range some([][2]string{
+		{"sin(x*y);2*sin(y*x)+z", "2*sin(x*y)"},
+		{"x*y+x*z", "x*(y+z)"},
+		{"x^2+2*x*y+y^2", "(x+y)^2"},
+		{"x^2+x*y+y^2", "(x+y/2)^2+3*y^2/4"},
+		{"exp(x+y)+exp(2*x+2*y)/9", "exp(2*x)+exp(4*x)/9"},
+		{"x*exp(y)+x*sin(y)", "x*(exp(y)+sin(y))"},
+		{"exp(x)*y*sin(x)", "(exp(x)*sin(x))*y"},
+		{"exp(x)*exp(y)", "exp(2*x)"},
+	}) {
+		formulas, simpler := pair[0], pair[1]
 		got, want := measured(t, request(t, space, formulas), 1e-5).Nonzeros, measured(t, request(t, space, simpler), 1e-5).Nonzeros
 		if got > want*5/4+20 {
 			t.Errorf("%s takes %d nonzeros, and %s only %d", formulas, got, simpler, want)
@@ -54,7 +55,7 @@ func TestWorkIsShared(t *testing.T) {
 func TestNeverAboveTheBook(t *testing.T) {
 	parse := formula.MustParse
 	unit := request(t, "x=0:1", "x").Domain
-	for _, builder := range []block.Builder{
+	for _, builder := range some([]block.Builder{
 		book.Sawtooth{Folds: 1}, book.Sawtooth{Folds: 40}, book.Square{}, book.Multiply{Radius: parse("3")},
 		book.Product{Factors: 3}, book.Product{Factors: 8},
 		book.BSpline{Degree: 1, Dims: 2}, book.BSpline{Degree: 2, Dims: 1}, book.BSpline{Degree: 3, Dims: 2},
@@ -63,7 +64,7 @@ func TestNeverAboveTheBook(t *testing.T) {
 		book.Texture{Frequency: parse("100"), Warp: parse("x^2/2"), Envelope: parse("1/(3+x)")},
 		book.Weierstrass{P: parse("1/4"), A: parse("3")},
 		book.Smooth{Target: parse("1/(3+x)"), Domain: unit},
-	} {
+	}) {
 		for _, eps := range []float64{0.3, 1e-2, 1e-8} {
 			compareWithBook(t, builder, network.Float64, eps)
 		}
@@ -131,15 +132,14 @@ func oneLayer(t *testing.T, c *claim.Claim) float64 {
 	return 3 * sum * x.Width() / steps
 }
 
-// TestSizeTable prints the tables of docs/build.md under -v.
+// TestSizeTable prints the sizes, and their gains over one hidden layer, under -v.
 func TestSizeTable(t *testing.T) {
-	for _, list := range []struct {
+	type list struct {
 		targets []target
 		gains   [3]float64
-	}{
-		{smooth, [3]float64{3, 11.7, 165}},
-		{lopsided, [3]float64{1.8, 7.5, 100}},
-	} {
+	}
+	all := []list{{smooth, [3]float64{3, 11.7, 165}}, {lopsided, [3]float64{1.8, 7.5, 100}}}
+	for _, list := range unlessShort(all, []list{{smooth[:1], [3]float64{2.6, 9.6, 157}}}) {
 		tolerances, logs := [3]float64{1e-4, 1e-6, 1e-9}, [3]float64{}
 		for _, c := range list.targets {
 			row := fmt.Sprintf("| `%s` | `%s` |", c.formulas, c.domain)
@@ -165,7 +165,7 @@ func TestSizeTable(t *testing.T) {
 }
 
 func TestSmoothFunctionsReachTheLimitsOfEachType(t *testing.T) {
-	for _, c := range smooth {
+	for _, c := range some(smooth) {
 		t.Run(c.formulas, func(t *testing.T) {
 			t.Parallel()
 			checked(t, request(t, c.domain, c.formulas), network.Float32, 1e-5)
@@ -194,7 +194,8 @@ func observed(t *testing.T, result *block.Result) float64 {
 }
 
 func TestDeepCompositionsBuild(t *testing.T) {
-	checked(t, request(t, plane, strings.Repeat("sin(y+", 20)+"x"+strings.Repeat(")", 20)), network.Float64, 1e-4)
+	n := unlessShort(20, 3)
+	checked(t, request(t, plane, strings.Repeat("sin(y+", n)+"x"+strings.Repeat(")", n)), network.Float64, 1e-4)
 }
 
 func TestHalvesMakeUpForRounding(t *testing.T) {
@@ -202,7 +203,7 @@ func TestHalvesMakeUpForRounding(t *testing.T) {
 }
 
 func TestAdviceChangesNoNetwork(t *testing.T) {
-	for _, c := range []target{{line, "exp(x)"}, {plane, "sin(x*y)"}} {
+	for _, c := range some([]target{{line, "exp(x)"}, {plane, "sin(x*y)"}}) {
 		f := request(t, c.domain, c.formulas)
 		quick, err := f.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1e-4)
 		if err != nil || !quick.Network.Equal(checked(t, f, network.Float32, 1e-4).Network) {

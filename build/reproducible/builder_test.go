@@ -27,7 +27,7 @@ func compile(t *testing.T, target, domain string) build.Formula {
 
 func TestClaimsHoldAtLittleCost(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
-	for i, original := range []block.Builder{
+	originals := []block.Builder{
 		book.Square{},
 		book.Sawtooth{Folds: 6},
 		book.Cosine{Frequency: formula.MustParse("3")},
@@ -35,7 +35,11 @@ func TestClaimsHoldAtLittleCost(t *testing.T) {
 		compile(t, "sqrt(x)", "x=0:1"),
 		compile(t, "x*exp(y)", "x=-1:1,y=-1:2"),
 		compile(t, "hypot(x,y)", "x=-1:1,y=-1:1"),
-	} {
+	}
+	if testing.Short() {
+		originals = originals[:4]
+	}
+	for i, original := range originals {
 		for _, dtype := range networktest.Types {
 			plain, err := original.Build(t.Context(), dtype, 1e-3)
 			if err != nil {

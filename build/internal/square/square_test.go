@@ -72,7 +72,11 @@ func TestRandomSums(t *testing.T) {
 		lo := []float64{0, -1, float64(rng.IntN(64)-40) / 8}[rng.IntN(3)]
 		return fmt.Sprint(lo, ":", lo+[]float64{2, 0, float64(1+rng.IntN(40)) / 8, 1}[rng.IntN(4)])
 	}
-	for range 150 {
+	runs := 150
+	if testing.Short() {
+		runs = 20
+	}
+	for range runs {
 		options := block.Options{Type: []network.Type{network.Float32, network.Float64}[rng.IntN(2)], UnitWeights: rng.IntN(4) == 0}
 		goal := square.Goal{Relus: rng.IntN(3) == 0, Carried: rng.IntN(3)}
 		tolerance := math.Ldexp(1+rng.Float64(), 4-rng.IntN(36))

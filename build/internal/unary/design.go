@@ -14,11 +14,8 @@ import (
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// Limits on a plan.
-const (
-	MaxKnots   = 1 << 17 // in its table
-	MaxWeights = 1 << 24
-)
+// MaxKnots limits the table of a plan.
+const MaxKnots = 1 << 17
 
 // Options say what [Design] must achieve.
 type Options struct {
@@ -41,7 +38,7 @@ type Options struct {
 	// many knots takes, and the knots to four times as many. Zero means MaxKnots.
 	Effort int
 
-	// MaxWeights limits the weights of the plan. Zero means the constant of that name.
+	// MaxWeights limits the weights of the plan. Zero means [block.DefaultMaxWeights].
 	MaxWeights int
 
 	side bool // the interval is one side of a cut

@@ -68,9 +68,17 @@ var (
 	double = unary.Options{Type: network.Float64}
 )
 
+// some returns all the cases, or under -short the first.
+func some[T any](cases []T) []T {
+	if testing.Short() {
+		return cases[:1]
+	}
+	return cases
+}
+
 func TestHardTargets(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for _, test := range []struct {
+	for _, test := range some([]struct {
 		target
 		nonzeros int // at 1e-6
 	}{
@@ -91,7 +99,7 @@ func TestHardTargets(t *testing.T) {
 		{target{"2*x+1", "-1:1"}, 2},
 		{target{"1+1e-9*sin(x)", "0:9"}, 1},
 		{target{"exp(x)", "1:1"}, 1},
-	} {
+	}) {
 		plan, result := test.mustDesign(t, double, 1e-6)
 		claimtest.Check(t, result, rng)
 		if plan.Size.Nonzeros > test.nonzeros {
@@ -104,7 +112,7 @@ func TestHardTargets(t *testing.T) {
 func TestBrokenSymmetry(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	const spike = "+1e-3*relu(1-1e7*abs(x+0.4375001))"
-	for _, f := range []string{"cos(x)", "sin(x)", "cos(100*x)"} {
+	for _, f := range some([]string{"cos(x)", "sin(x)", "cos(100*x)"}) {
 		_, result := target{f + spike, "-1:1"}.mustDesign(t, double, 1e-4)
 		claimtest.CheckAt(t, result, [][]float64{{-0.4375001}, {0.4375001}, {-0.43750005}}, rng)
 	}
@@ -121,7 +129,10 @@ func randomTarget(rng *rand.Rand) target {
 
 func TestRandomTargets(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
-	const runs = 48
+	runs := 48
+	if testing.Short() {
+		runs = 6
+	}
 	refused := 0
 	for range runs {
 		f, options, eps := randomTarget(rng), double, math.Ldexp(1, -3-rng.IntN(26))
@@ -157,7 +168,7 @@ func TestRandomTargets(t *testing.T) {
 // The argument here has several terms, a bias, a loose range and rounding that takes it outside
 // the interval. One plan serves several circuits at once.
 func TestWireOnAComputedArgument(t *testing.T) {
-	for _, f := range []string{"sqrt(x+1.01)", "tanh(3*x)", "cos(40*x)", "gelu(4*x)"} {
+	for _, f := range some([]string{"sqrt(x+1.01)", "tanh(3*x)", "cos(40*x)", "gelu(4*x)"}) {
 		options := unary.Options{Type: network.Float32, Tolerance: 1e-3, InputTerms: 3}
 		plan, err := unary.Design(context.Background(), formula.MustParse(f), interval.Symmetric(1), options)
 		if err != nil {

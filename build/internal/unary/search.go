@@ -87,7 +87,7 @@ func (s *search) measure(v *view, w wiring, miss float64, method string) *Plan {
 	const mostTerms = 64
 	box := make([]interval.Interval, min(max(s.InputTerms, 1), mostTerms))
 	box[0] = s.x
-	c, inputs := block.NewCircuit(box, block.Options{Type: s.Type, UnitWeights: s.UnitWeights, MaxWeights: cmp.Or(s.MaxWeights, MaxWeights)})
+	c, inputs := block.NewCircuit(box, block.Options{Type: s.Type, UnitWeights: s.UnitWeights, MaxWeights: s.MaxWeights})
 	y := p.Wire(c, block.Sum(inputs...))
 	proved, err := c.Finish(y)
 	if errors.Is(err, block.ErrTooLarge) {

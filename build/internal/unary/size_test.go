@@ -43,13 +43,13 @@ func (f target) oneLayer(tb testing.TB, eps float64) float64 {
 // TestSizes prints the table of sizes under -v.
 func TestSizes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
-	for _, test := range []struct {
+	for _, test := range some([]struct {
 		targets   []target
 		eps, gain float64
 	}{
 		{common, 1e-4, 3}, {common, 1e-6, 11.7}, {common, 1e-9, 165},
 		{asymmetric, 1e-4, 2.28}, {asymmetric, 1e-6, 9.8}, {asymmetric, 1e-9, 130},
-	} {
+	}) {
 		logs := 0.0
 		for _, f := range test.targets {
 			plan, result := f.mustDesign(t, double, test.eps)
@@ -80,7 +80,7 @@ func TestEffortIsLimited(t *testing.T) {
 
 func TestNearTheLimitsOfPrecision(t *testing.T) {
 	rng := rand.New(rand.NewPCG(6, 6))
-	for _, f := range common {
+	for _, f := range some(common) {
 		_, result := f.mustDesign(t, single, 1e-5)
 		claimtest.Check(t, result, rng)
 		_, result = f.mustDesign(t, double, 1e-11)
@@ -91,7 +91,7 @@ func TestNearTheLimitsOfPrecision(t *testing.T) {
 func TestNoLargerThanOneLayer(t *testing.T) {
 	shallow := double
 	shallow.Goal.MaxDepth = 1
-	for _, f := range common {
+	for _, f := range some(common) {
 		for _, eps := range []float64{0.3, 1e-2, 1e-3} {
 			free, _ := f.mustDesign(t, double, eps)
 			flat, _ := f.mustDesign(t, shallow, eps)
@@ -103,7 +103,7 @@ func TestNoLargerThanOneLayer(t *testing.T) {
 }
 
 func TestNoLargerThanHorner(t *testing.T) {
-	for _, degree := range []int{2, 3, 5, 8} {
+	for _, degree := range some([]int{2, 3, 5, 8}) {
 		coefficients, text := []*formula.Expr{formula.Float(0)}, "0"
 		for i := 1; i <= degree; i++ {
 			coefficients = append(coefficients, formula.MustParse(fmt.Sprint("1/", i)))
