@@ -79,6 +79,9 @@ func newChords(degree int, coefficients []interval.Interval) chords {
 	for cell := range cells {
 		s.bubbles[cell] = make([]interval.Interval, degree-1)
 		for i, a := range coefficients[cell : cell+degree+1] {
+			if a.Mag() == 0 {
+				continue
+			}
 			// This B-spline is piece m-i of z - cell, and by symmetry piece i of cell+1 - z.
 			piece := pieces[degree-i]
 			if cell == 0 {
@@ -137,9 +140,7 @@ func (c *Circuit) newGrid(z Signal, cells, degree int, tolerance float64) grid {
 			distance = c.Relu(z.Neg().Shift(float64(cell)))
 		}
 		if cell+1 < cells {
-			pick := make([]float64, cells)
-			pick[cell+1] = 1
-			distance = distance.Add(g.right.Combine(pick...))
+			distance = distance.Add(Hinges{z: z, hinges: g.right.hinges[cell+1:][:1]}.Combine(1))
 		}
 		// Off the cell, u - u^k <= min(u, (k-1)(1-u)) <= (k-1) distance, so the target is
 		// 0. The ideal bubble is at most 1, so the ideal neuron is 0 at distance 1/2.

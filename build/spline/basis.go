@@ -158,13 +158,19 @@ func newHalves(m int) (h halves) {
 // refined returns coefficient j, one level up, of the spline with the coarse coefficients.
 func (h halves) refined(dims int, j Index, coarse func(Index) interval.Interval) interval.Interval {
 	m := len(h[0]) - 1
-	var fine, parent Index // a cell that the B-spline covers, and the cell that holds it
+	var parent Index         // the coarse cell that holds a cell which the B-spline covers
+	var rows [MaxDims]matrix // on each axis, the row that gives the coefficient
 	for axis := range dims {
-		fine[axis] = max(j[axis], 0)
-		parent[axis] = fine[axis] / 2
+		fine := max(j[axis], 0)
+		parent[axis], rows[axis] = fine/2, h[fine%2][j[axis]-fine+int64(m):][:1]
 	}
-	local := tabulate(dims, m+1, func(l Index) interval.Interval { return coarse(parent.plus(l, -m, dims)) })
-	return local.times(dims, func(axis int) matrix {
-		return matrix{h[fine[axis]%2][j[axis]-fine[axis]+int64(m)]}
-	})[0]
+	local := tabulate(dims, m+1, func(l Index) interval.Interval {
+		for axis, row := range rows[:dims] {
+			if row[0][l[axis]] == (interval.Interval{}) { // as are half of each row
+				return interval.Interval{}
+			}
+		}
+		return coarse(parent.plus(l, -m, dims))
+	})
+	return local.times(dims, func(axis int) matrix { return rows[axis] })[0]
 }

@@ -125,13 +125,17 @@ func (b Besov) network(ctx context.Context, s *Spline, room float64) (*block.Res
 		size := cmp.Or(s.size, 1)
 		tolerance = min(room, max(min(1e-4, rate*size), size*0x1p-36))
 	}
-	result, err := s.Network(ctx, tolerance)
+	target := b.Formula // for which Construct makes another claim
+	if target == nil {
+		target = s.Formula()
+	}
+	result, err := s.network(ctx, tolerance, target)
 	unreachable, ok := errors.AsType[*block.UnreachableError](err)
 	switch {
 	case !ok:
 		return result, err
 	case aimed && (b.Relax || unreachable.Type == network.Float64) && 2*unreachable.Best <= room:
-		return s.Network(ctx, 2*unreachable.Best)
+		return s.network(ctx, 2*unreachable.Best, target)
 	case tolerance < room:
 		return nil, fmt.Errorf("the network cannot come within the tolerance of the spline: %w", err)
 	}

@@ -18,6 +18,10 @@ func (s *Spline) Distance(ctx context.Context) (interval.Interval, error) {
 	return s.distance(ctx, s.workLimit(), never)
 }
 
+// keptCoefficients is how many local coefficients the waiting cells may hold, which is 16 MB.
+// The others are computed again when their turn comes.
+const keptCoefficients = 1 << 20
+
 func never(interval.Interval) bool { return false }
 
 // workLimit returns how many cells a proof may examine.
@@ -47,9 +51,12 @@ func (s *Spline) distance(ctx context.Context, limit int, decided func(interval.
 			miss := p.miss(part)
 			if known.Lo = max(known.Lo, miss.Lo); tight(miss.Hi) || !w.divisible(part) {
 				known.Hi = max(known.Hi, miss.Hi)
-			} else {
-				heap.Push(&waiting, bounded{part, miss.Hi})
+				continue
 			}
+			if len(waiting)*len(part.local) > keptCoefficients {
+				part.local = nil
+			}
+			heap.Push(&waiting, bounded{part, miss.Hi})
 		}
 		limit -= len(parts)
 		stage.Add(len(parts))

@@ -108,6 +108,7 @@ func (e *estimator) add(ctx context.Context, patches ...patch) error {
 			}
 			sizes[i] = norm(terms, e.r) * math.Exp2(-float64(p.level*e.source.dims)/e.r)
 		}
+		p.local = nil // few leaves are ever split
 		l := leaf{patch: p, size: sizes[1]}
 		if low, high := min(sizes[0], sizes[1]), max(sizes[0], sizes[1]); high > 0 {
 			l.doubt = high * math.Pow(1-math.Pow(low/high, e.r), 1/e.r)

@@ -110,14 +110,27 @@ func (e *expansion) coefficient(level int, j Index) interval.Interval {
 	if a, ok := e.coefficients[cell{level, j}]; ok {
 		return a
 	}
+	// A cell at an end of an axis also serves the B-splines whose middle lies beyond it.
 	m, middle := int64(e.space.Degree), cell{level: level}
+	var first, served Index
 	for axis := range e.dims {
-		middle.at[axis] = min(max(j[axis]+m/2, 0), 1<<level-1)
+		at := min(max(j[axis]+m/2, 0), 1<<level-1)
+		lo, hi := at-m/2, at-m/2
+		if at == 0 {
+			lo = -m
+		}
+		if at == 1<<level-1 {
+			hi = at
+		}
+		middle.at[axis], first[axis], served[axis] = at, lo, hi-lo+1
 	}
 	samples, err := e.samples(middle, e.nodes)
-	a := samples.times(e.dims, func(axis int) matrix { return matrix{e.fit[j[axis]-middle.at[axis]+m]} })[0]
-	e.coefficients[cell{level, j}], e.size, e.err = a, max(e.size, samples.hull().Mag()), cmp.Or(e.err, err)
-	return a
+	e.size, e.err = max(e.size, samples.hull().Mag()), cmp.Or(e.err, err)
+	fitted := samples.times(e.dims, func(axis int) matrix { return e.fit[first[axis]-middle.at[axis]+m:][:served[axis]] })
+	for offset := range grid(e.dims, served) {
+		e.coefficients[cell{level, first.plus(offset, 0, e.dims)}], fitted = fitted[0], fitted[1:]
+	}
+	return e.coefficients[cell{level, j}]
 }
 
 // difference returns coefficient j of what a level adds to the one before.

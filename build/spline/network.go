@@ -18,11 +18,17 @@ import (
 // claim's target is [Spline.Formula]. It runs small groups of terms one after another
 // beside a running sum, so its width is bounded and its file grows like the terms.
 func (s *Spline) Network(ctx context.Context, tolerance float64) (*block.Result, error) {
+	return s.network(ctx, tolerance, s.Formula())
+}
+
+// network is [Spline.Network] with the formula given. It is long, so a caller that will
+// not use the claim's target may give any.
+func (s *Spline) network(ctx context.Context, tolerance float64, target *formula.Expr) (*block.Result, error) {
 	if !(tolerance > 0) || math.IsInf(tolerance, 0) {
 		return nil, fmt.Errorf("the tolerance is %v: give a positive, finite one such as 1e-4", tolerance)
 	}
 	problem := *s.source.problem
-	problem.Eps, problem.Targets, problem.Program = tolerance, []*formula.Expr{s.Formula()}, nil
+	problem.Eps, problem.Targets, problem.Program = tolerance, []*formula.Expr{target}, nil
 	problem.Rehearse = true
 	levels := s.merged()
 	return problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {

@@ -11,7 +11,7 @@ import (
 // and a tail from the finer ones.
 type patch struct {
 	cell
-	local tensor  // encloses the polynomial's local coefficients
+	local tensor  // encloses the polynomial's local coefficients; nil while it waits to be split
 	tail  float64 // bounds the tail; 0 if no finer term reaches the cell
 }
 
@@ -58,17 +58,38 @@ func (w patchwork) divisible(p patch) bool { return p.tail > 0 || p.level < w.so
 
 // split returns the 2^d parts of a patch.
 func (w patchwork) split(p patch) []patch {
-	dims := w.source.dims
-	parts := make([]patch, 0, 1<<dims)
-	for half := range cube(dims, 2) {
-		c := cell{p.level + 1, p.at.plus(p.at, 0, dims).plus(half, 0, dims)}
-		local := p.local.times(dims, func(axis int) matrix { return w.halves[half[axis]] })
-		if p.tail > 0 {
-			for i, alpha := range w.local(c) {
-				local[i] = local[i].Add(alpha)
-			}
-		}
-		parts = append(parts, patch{c, local, w.tails[c]})
+	if p.local == nil {
+		p = w.on(p.cell)
+	}
+	parts := make([]patch, 0, 1<<w.source.dims)
+	for half := range cube(w.source.dims, 2) {
+		parts = append(parts, w.part(p, half))
 	}
 	return parts
+}
+
+// on returns the patch on a cell, by way of all the cells that hold it.
+func (w patchwork) on(c cell) patch {
+	p := w.root()
+	for below := c.level - 1; below >= 0; below-- {
+		var half Index
+		for axis, at := range c.at {
+			half[axis] = at >> below & 1
+		}
+		p = w.part(p, half)
+	}
+	return p
+}
+
+// part returns the lower or the upper half of a patch along each axis.
+func (w patchwork) part(p patch, half Index) patch {
+	dims := w.source.dims
+	c := cell{p.level + 1, p.at.plus(p.at, 0, dims).plus(half, 0, dims)}
+	local := p.local.times(dims, func(axis int) matrix { return w.halves[half[axis]] })
+	if p.tail > 0 {
+		for i, alpha := range w.local(c) {
+			local[i] = local[i].Add(alpha)
+		}
+	}
+	return patch{c, local, w.tails[c]}
 }

@@ -22,10 +22,15 @@ func (i Index) plus(j Index, shift, dims int) Index {
 
 // cube yields {0, ..., side-1}^dims in ascending order.
 func cube(dims, side int) iter.Seq[Index] {
+	return grid(dims, Index{}.plus(Index{}, side, dims))
+}
+
+// grid yields the indices from 0 that lie below the sides on every axis, in ascending order.
+func grid(dims int, sides Index) iter.Seq[Index] {
 	return func(yield func(Index) bool) {
-		for i := (Index{}); i[0] < int64(side) && yield(i); {
+		for i := (Index{}); i[0] < sides[0] && yield(i); {
 			axis := dims - 1
-			for i[axis]++; axis > 0 && i[axis] == int64(side); i[axis]++ {
+			for i[axis]++; axis > 0 && i[axis] == sides[axis]; i[axis]++ {
 				i[axis] = 0
 				axis--
 			}
@@ -67,8 +72,12 @@ func (t tensor) times(dims int, along func(axis int) matrix) tensor {
 			for _, row := range m {
 				var sum interval.Interval
 				for l, entry := range row {
-					if entry.Mag() != 0 {
-						sum = sum.Add(entry.Mul(t[l*rest+r]))
+					switch value, zero := t[l*rest+r], (interval.Interval{}); {
+					case entry == zero || value == zero:
+					case entry.IsPoint():
+						sum = sum.Add(value.Scale(entry.Lo))
+					default:
+						sum = sum.Add(entry.Mul(value))
 					}
 				}
 				next = append(next, sum)
