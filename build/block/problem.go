@@ -31,6 +31,10 @@ type Problem struct {
 	// only if it meets Eps and the limits. A refusal then takes little memory. It suits a
 	// wiring that is quick, gives the same circuit each time, and does not finish it.
 	Rehearse bool
+
+	// Terse lets [Problem.Solve] fail sooner, by not looking for the best bound that could be
+	// had instead. The one that it reports is proved, but may be far from the best.
+	Terse bool
 }
 
 // NewProblem checks eps and the targets, and rounds the domain to the type.

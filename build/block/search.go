@@ -39,16 +39,20 @@ func (s *search) run(ctx context.Context) (Proved, error) {
 // the limit; if none does, the best of them is the bound to report.
 func (s *search) scan(ctx context.Context, noise float64) (Proved, error) {
 	const patience, rungs = 3, 64
+	limit := s.problem.Limit()
 	if math.IsInf(noise, 0) {
 		noise = 1
 	}
-	_, top := math.Frexp(max(noise, s.problem.Limit()))
+	if s.problem.Terse { // higher rungs would hardly meet the limit
+		noise = min(noise, 4*limit)
+	}
+	_, top := math.Frexp(max(noise, limit))
 	top += 2 - top&1
 	least, idle := math.Inf(1), 0
 	for rung := 0; rung < rungs && idle < patience; rung++ {
 		tolerance := math.Ldexp(1, top-2*rung)
 		proved, total, err := s.try(ctx, tolerance)
-		if err == nil && total <= s.problem.Limit() {
+		if err == nil && total <= limit {
 			return proved, nil
 		}
 		if err := ctx.Err(); err != nil {
@@ -56,6 +60,9 @@ func (s *search) scan(ctx context.Context, noise float64) (Proved, error) {
 		}
 		if err != nil {
 			break // the construction has reached a limit of its own
+		}
+		if s.problem.Terse && total-proved.Ideal > limit {
+			break // lower rungs round more
 		}
 		// While the tolerance exceeds the whole error, the construction does not change.
 		if idle++; total < least || total < tolerance {

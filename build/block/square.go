@@ -6,9 +6,9 @@ import (
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
-// Steps returns the least number k of squaring steps with size 4^-(k+1) <= tolerance,
+// steps returns the least number k of squaring steps with size 4^-(k+1) <= tolerance,
 // but no more than the circuit's type can profit from.
-func (c *Circuit) Steps(size, tolerance float64) int {
+func (c *Circuit) steps(size, tolerance float64) int {
 	k := 0
 	for k < c.Type().Precision()/2 && stepError(size, k) > tolerance {
 		k++
@@ -30,7 +30,7 @@ func (c *Circuit) Square(z Signal, tolerance float64) Signal {
 	}
 	// With p = r z in [0, 1], the block is Sq_k(p)/r^2, whose slope is at most 2/r.
 	r, size := normaliser(z)
-	k := c.Steps(size.Sqr().Hi, tolerance)
+	k := c.steps(size.Sqr().Hi, tolerance)
 	own := stepError(size.Sqr().Hi, k)
 	return Apply(Lemma{
 		Range:     z.bounds.Sqr().Add(interval.Interval{Hi: own}),
@@ -55,7 +55,7 @@ func (c *Circuit) Multiply(x, y Signal, tolerance float64) Signal {
 	rx, sizeX := normaliser(x)
 	ry, sizeY := normaliser(y)
 	size := sizeX.Mul(sizeY)
-	k := c.Steps(size.Hi, tolerance)
+	k := c.steps(size.Hi, tolerance)
 	own, slack := stepError(size.Hi, k), 1+math.Ldexp(1, -k)
 	// Sq_j increases, so Sq_j(p) - Sq_j(q) has the sign of p - q, which is that of uv.
 	within := interval.Symmetric(1)

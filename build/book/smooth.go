@@ -25,6 +25,14 @@ const MaxLength = 2000
 type Smooth struct {
 	Target *formula.Expr
 	Domain formula.Domain
+
+	terse bool
+}
+
+// Terse returns a builder that fails sooner, and whose errors may not name the best bound.
+func (s Smooth) Terse() block.Builder {
+	s.terse = true
+	return s
 }
 
 // Build implements [block.Builder].
@@ -34,13 +42,13 @@ func (s Smooth) Build(ctx context.Context, t network.Type, eps float64) (*block.
 		return nil, err
 	}
 	f := smoothFunction{target: s.Target, series: program.Func(), eps: eps}
-	result, err := solve(ctx, t, eps, s.Domain, s.Target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := request{t, eps, s.terse}.solve(ctx, s.Domain, s.Target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return f.wire(ctx, c, x[0], tolerance)
 	})
 	if err != nil {
 		return nil, err
 	}
-	result.Reference = f.reference
+	result.Reference = f.reference()
 	return result, nil
 }
 
@@ -50,7 +58,9 @@ type smoothFunction struct {
 	series interval.Func
 	eps    float64 // the accuracy that fixes the lemma's degree
 
-	reference *block.Reference // of the last wiring
+	// The last wiring, for its reference sizes.
+	span    interval.Interval
+	patches []curve.Polynomial
 }
 
 // wire returns f(x) for an input x.
@@ -58,10 +68,9 @@ func (f *smoothFunction) wire(ctx context.Context, c *block.Circuit, x block.Sig
 	// Rounding the box outward must not turn a length of 2 into one above it.
 	span := x.Range()
 	length := span.Width() - float64(4*c.Type().Roundoff()*span.Mag())
+	f.span, f.patches = span, nil
 	if length <= 2 {
-		y, depth, err := f.patch(ctx, c, x, f.eps, tolerance)
-		f.reference = reference("Lemma 3.7", depth, 9)
-		return y, err
+		return f.patch(ctx, c, x, f.eps, tolerance)
 	}
 	if length > MaxLength {
 		return block.Signal{}, fmt.Errorf("the interval is %.4g long, and the limit is %d: shorten it, or use build", length, MaxLength)
@@ -71,29 +80,39 @@ func (f *smoothFunction) wire(ctx context.Context, c *block.Circuit, x block.Sig
 		knots[i] = c.Type().Round(math.FMA(span.Width(), float64(i)/float64(len(knots)-1), span.Lo))
 	}
 	knots[0], knots[len(knots)-1] = span.Lo, span.Hi
-	var depths []int
-	y, err := Stitch(ctx, c, x, knots, tolerance, func(z block.Signal, tolerance float64) (block.Signal, error) {
-		y, depth, err := f.patch(ctx, c, z, f.eps/3, tolerance)
-		depths = append(depths, depth)
-		return y, err
+	return Stitch(ctx, c, x, knots, tolerance, func(z block.Signal, tolerance float64) (block.Signal, error) {
+		return f.patch(ctx, c, z, f.eps/3, tolerance)
 	})
-	f.reference = reference("Lemma 3.10", stitchDepth(depths, span, theoremEps(f.eps)), 16)
-	return y, err
 }
 
-// patch returns f(z) from one polynomial, and the depth that the lemma allows for eps.
-func (f *smoothFunction) patch(ctx context.Context, c *block.Circuit, z block.Signal, eps, tolerance float64) (block.Signal, int, error) {
+// reference returns the sizes that the lemmas allow for the last wiring.
+func (f *smoothFunction) reference() *block.Reference {
+	depth := func(p curve.Polynomial, eps float64) int {
+		return smoothDepth(p.Coefficients, theoremEps(eps)) + shiftDepth(p.Centre, p.Radius)
+	}
+	if len(f.patches) == 1 {
+		return reference("Lemma 3.7", depth(f.patches[0], f.eps), 9)
+	}
+	depths := make([]int, len(f.patches))
+	for i, p := range f.patches {
+		depths[i] = depth(p, f.eps/3)
+	}
+	return reference("Lemma 3.10", stitchDepth(depths, f.span, theoremEps(f.eps)), 16)
+}
+
+// patch returns f(z) from one polynomial, of at most the lemma's degree for eps.
+func (f *smoothFunction) patch(ctx context.Context, c *block.Circuit, z block.Signal, eps, tolerance float64) (block.Signal, error) {
 	const most = 64 // float64 samples carry nothing beyond this degree
 	degree := smoothDegree(theoremEps(eps))
 	p, err := curve.FitPolynomial(ctx, f.series, z.Range(), min(degree, most), tolerance/2)
 	if err != nil {
-		return block.Signal{}, 0, err
+		return block.Signal{}, err
 	}
 	if p.Error > max(eps/2, tolerance/2, p.Noise) {
-		return block.Signal{}, 0, fmt.Errorf("%v is not smooth enough on %v: at the lemma's degree %d the proved error is %.2g, above %.2g; use book continuous, or build",
+		return block.Signal{}, fmt.Errorf("%v is not smooth enough on %v: at the lemma's degree %d the proved error is %.2g, above %.2g; use book continuous, or build",
 			f.target, z.Range(), degree, p.Error, max(eps, tolerance)/2)
 	}
+	f.patches = append(f.patches, p)
 	y := p.Wire(c, z, tolerance)
-	y = y.Narrow(interval.RangeOn(f.series, z.Range(), 4).Widen(y.Error()))
-	return y, smoothDepth(p.Coefficients, theoremEps(eps)) + shiftDepth(p.Centre, p.Radius), nil
+	return y.Narrow(interval.RangeOn(f.series, z.Range(), 4).Widen(y.Error())), nil
 }

@@ -35,6 +35,14 @@ type Besov struct {
 	// Relax lets float32 settle for the closest network that can be proved where rounding
 	// puts that aim out of reach. float64 always does.
 	Relax bool
+
+	terse bool
+}
+
+// Terse returns a builder that fails sooner, and whose errors may not name the best bound.
+func (b Besov) Terse() block.Builder {
+	b.terse = true
+	return b
 }
 
 // Result is a network with all that is known of its error.
@@ -68,6 +76,7 @@ func (b Besov) Construct(ctx context.Context, t network.Type, eps float64) (*Res
 	if err != nil {
 		return nil, err
 	}
+	e.problem.Terse = b.terse && !b.settles(t)
 	r, err := b.approximate(ctx, e)
 	if err != nil {
 		return nil, err
@@ -134,7 +143,7 @@ func (b Besov) network(ctx context.Context, s *Spline, room float64) (*block.Res
 	switch {
 	case !ok:
 		return result, err
-	case aimed && (b.Relax || unreachable.Type == network.Float64) && 2*unreachable.Best <= room:
+	case aimed && b.settles(unreachable.Type) && 2*unreachable.Best <= room:
 		return s.network(ctx, 2*unreachable.Best, target)
 	case tolerance < room:
 		return nil, fmt.Errorf("the network cannot come within the tolerance of the spline: %w", err)
@@ -143,6 +152,9 @@ func (b Besov) network(ctx context.Context, s *Spline, room float64) (*block.Res
 	eps := s.source.problem.Eps
 	return nil, &block.UnreachableError{Eps: eps, Best: max(unreachable.Best*1.1/networkShare, eps+unreachable.Best), Type: unreachable.Type}
 }
+
+// settles reports whether the best bound will do where rounding puts the aim out of reach.
+func (b Besov) settles(t network.Type) bool { return b.Relax || t == network.Float64 }
 
 func (b Besov) notes(r *Result) []string {
 	s := r.Spline

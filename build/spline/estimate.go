@@ -19,7 +19,7 @@ func (s *Spline) EstimateError(ctx context.Context, r float64) (float64, error) 
 		return 0, fmt.Errorf("r is %v: give a positive number or infinity", r)
 	}
 	e := estimator{
-		patchwork: s.patchwork(), r: r, stage: progress.Start(ctx, "estimating the spline's error", 0),
+		patchwork: s.patchwork(), sampler: &sampler{source: s.source}, r: r, stage: progress.Start(ctx, "estimating the spline's error", 0),
 		rules: [2]quadrature{newQuadrature(s, s.degree+2, r), newQuadrature(s, s.degree+3, r)},
 	}
 	if err := e.add(ctx, e.root()); err != nil {
@@ -51,10 +51,11 @@ func (s *Spline) EstimateError(ctx context.Context, r float64) (float64, error) 
 
 type estimator struct {
 	patchwork
-	r      float64
-	rules  [2]quadrature
-	leaves []leaf
-	stage  *progress.Stage
+	sampler *sampler
+	r       float64
+	rules   [2]quadrature
+	leaves  []leaf
+	stage   *progress.Stage
 }
 
 // leaf holds the error's norm on a patch of the unit cube. It and its doubt are kept
@@ -98,7 +99,7 @@ func (e *estimator) add(ctx context.Context, patches ...patch) error {
 		}
 		var sizes [2]float64
 		for i, q := range e.rules {
-			values, err := e.source.samples(p.cell, q.nodes)
+			values, err := e.sampler.samples(p.cell, q.nodes)
 			if err != nil {
 				return err
 			}

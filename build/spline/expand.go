@@ -64,7 +64,7 @@ func checkTerms(terms int, enough func(int) bool) error {
 
 // expansion computes the quasi-interpolants of a function, as far as they are needed.
 type expansion struct {
-	*source
+	*sampler
 	space  Space
 	nodes  []interval.Interval
 	fit    matrix // takes samples at the nodes to local coefficients
@@ -90,7 +90,7 @@ func (f Function) expand(ctx context.Context, t network.Type, space Space, eps f
 		r = gauss(m + 1 + [...]int{1: 12, 2: 4, 3: 1}[s.dims]) // more nodes locate a jump better
 	}
 	e := &expansion{
-		source: s, space: space, nodes: enclosures(r.nodes), fit: r.fit(m, bsplines), halves: newHalves(m),
+		sampler: &sampler{source: s}, space: space, nodes: enclosures(r.nodes), fit: r.fit(m, bsplines), halves: newHalves(m),
 		coefficients: map[cell]interval.Interval{}, ranked: map[int][]Term{},
 	}
 	gain := 0.0

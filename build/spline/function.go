@@ -119,28 +119,6 @@ func (s *source) onGrid(c cell, nodes []interval.Interval, f func(formula.Box) i
 	})
 }
 
-// samples returns the function's values at floats next to the points of [source.onGrid].
-func (s *source) samples(c cell, nodes []interval.Interval) (values tensor, err error) {
-	x := make([]float64, s.dims)
-	values = s.onGrid(c, nodes, func(point formula.Box) interval.Interval {
-		for axis, side := range s.inside {
-			x[axis] = min(max(point[axis].Mid(), side.Lo), side.Hi)
-			point[axis] = interval.Point(x[axis])
-		}
-		var y interval.Interval
-		if s.Func != nil {
-			y = interval.Point(s.Func(x))
-		} else {
-			y = s.enclose(point)
-		}
-		if y.Mag() > 0x1p900 && err == nil {
-			err = fmt.Errorf("the function is not finite at %v, or exceeds 1e270: rescale it or shrink the domain", x)
-		}
-		return interval.Point(y.Mid())
-	})
-	return values, err
-}
-
 // enclose encloses the formula on part of the box.
 func (s *source) enclose(part formula.Box) interval.Interval {
 	var y [1]interval.Interval

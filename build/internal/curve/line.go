@@ -1,6 +1,7 @@
 package curve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -47,6 +48,9 @@ func FitLine(ctx context.Context, f interval.Func, x interval.Interval, options 
 	stage, shown := progress.Start(ctx, "placing knots", steps), 0
 	size := max(math.Abs(Value(f, x.Lo)), math.Abs(Value(f, x.Mid())), math.Abs(Value(f, x.Hi)))
 	tolerance := max(options.Tolerance, size*options.Knots.Roundoff())
+	if crowded, err := needsMoreKnots(ctx, f, x, tolerance, options); crowded || err != nil {
+		return Line{}, cmp.Or(err, ErrTooManyKnots)
+	}
 	// Aiming a little low leaves room for what the samples miss and for the proof's slack.
 	t := tracer{f: f, end: x.Hi, knots: options.Knots, band: tolerance * (1 - 1.0/100)}
 	line := Line{Points: []Point{t.start(x.Lo)}}
