@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -17,8 +18,11 @@ func (g *Graph) Enclose(box formula.Box, out []interval.Interval) error {
 	}
 	values := make([]interval.Interval, len(g.live))
 	copy(values, box)
+	var scratch []ends
 	for i := range g.nodes {
-		if err := g.nodes[i].enclose(values, g.live); err != nil {
+		if n := &g.nodes[i]; n.functions == nil {
+			scratch = n.encloseRows(values, g.live, scratch)
+		} else if err := n.encloseFunctions(values, g.live); err != nil {
 			return fmt.Errorf("graph: %w", err)
 		}
 	}
@@ -28,20 +32,37 @@ func (g *Graph) Enclose(box formula.Box, out []interval.Interval) error {
 	return nil
 }
 
-func (n *node) enclose(values []interval.Interval, live []bool) error {
+// encloseRows returns its scratch space for the next call.
+func (n *node) encloseRows(values []interval.Interval, live []bool, inputs []ends) []ends {
+	inputs = inputs[:0]
+	for _, v := range n.reads {
+		inputs = append(inputs, ends{values[v].Lo, values[v].Hi})
+	}
+	ordinary := !slices.ContainsFunc(inputs, ends.isTiny)
 	for i := range n.size() {
-		switch v := n.first + i; {
-		case !live[v]:
-		case n.functions == nil:
-			sum := interval.Point(n.layer.Bias(i))
+		if !live[n.first+i] {
+			continue
+		}
+		sum := interval.Interval{Lo: encloseCorner(n.layer, i, inputs, 0).Lo, Hi: encloseCorner(n.layer, i, inputs, 1).Hi}
+		if !ordinary || !sum.IsFinite() {
+			sum = interval.Point(n.layer.Bias(i))
 			for input, w := range n.layer.Terms(i) {
 				sum = sum.Add(values[n.reads[input]].Scale(w))
 			}
-			values[v] = sum
-		case n.functions[i].isRelu:
+		}
+		values[n.first+i] = sum
+	}
+	return inputs
+}
+
+func (n *node) encloseFunctions(values []interval.Interval, live []bool) error {
+	for i, f := range n.functions {
+		switch v := n.first + i; {
+		case !live[v]:
+		case f.isRelu:
 			values[v] = values[n.reads[i]].Relu()
 		default:
-			if err := n.functions[i].program.Enclose(values[n.reads[i]:][:1], values[v:][:1]); err != nil {
+			if err := f.program.Enclose(values[n.reads[i]:][:1], values[v:][:1]); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,51 @@
+package graph_test
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+// Terms cancel in pairs, so that only their rounding errors are left, at every scale.
+func TestSumsHoldTheirExactRange(t *testing.T) {
+	rng := rand.New(rand.NewPCG(13, 14))
+	exact := func(x float64) *big.Float { return big.NewFloat(x).SetPrec(4400) }
+	for trial := range 3000 {
+		scales := [][]int{{0}, {0}, {0, 60, -60, 120}, {-478, -470}, {-540, -500, 0}, {510, 0}, {-1070, 1000}}[trial%7]
+		number := func() float64 { return math.Ldexp(rng.NormFloat64(), scales[rng.IntN(len(scales))]) }
+		var weights []float64
+		var box formula.Box
+		for range 1 + rng.IntN(12) {
+			w, x := number(), number()
+			weights, box = append(weights, w, -w), append(box, interval.Point(x), interval.Point(x))
+			if rng.IntN(8) == 0 {
+				weights, box = append(weights, number()), append(box, interval.Point(number()).Hull(interval.Point(0)))
+			}
+		}
+		rng.Shuffle(len(box), func(i, j int) { weights[i], weights[j], box[i], box[j] = weights[j], weights[i], box[j], box[i] })
+		bias := number() * float64(rng.IntN(2))
+		least, most := exact(bias), exact(bias)
+		for i, w := range weights {
+			a, b := exact(w), exact(w)
+			if a.Mul(a, exact(box[i].Lo)).Cmp(b.Mul(b, exact(box[i].Hi))) > 0 {
+				a, b = b, a
+			}
+			least.Add(least, a)
+			most.Add(most, b)
+		}
+		b, got := graph.NewBuilder(len(box)), make([]interval.Interval, 1)
+		g := must(b.Graph([]int{b.Affine(graph.Span(0, len(box)), network.Dense(len(box), weights, []float64{bias}))}))
+		if err := g.Enclose(box, got); err != nil || exact(got[0].Lo).Cmp(least) > 0 || exact(got[0].Hi).Cmp(most) < 0 {
+			t.Fatalf("%v (%v) should hold %.17g and %.17g", got, err, least, most)
+		}
+		if lo, _ := least.Float64(); len(scales) == 1 && lo-got[0].Lo > 0x1p-51*math.Abs(lo)+0x1p-90 {
+			t.Fatalf("%v is loose about %v", got, lo)
+		}
+	}
+}
