@@ -28,7 +28,7 @@ type budget struct {
 func newBudget(s *source, v survey, ceilings []float64) *budget {
 	b := &budget{gains: v.gains, ceilings: ceilings, mixture: slices.Repeat([]float64{1}, len(v.gains)), tolerances: slices.Clone(ceilings)}
 	for _, i := range s.smooth {
-		b.bends = append(b.bends, bend(s.neurons[i].Activation.Program.Func(), v.ranges[i]))
+		b.bends = append(b.bends, bend(s.activations[i].Program.Func(), v.ranges[i]))
 	}
 	return b
 }
@@ -108,18 +108,18 @@ func (b *budget) share(total float64, from, rounds int) {
 // it by the sizes of the weights, and so does this.
 func (s *source) noise(t network.Type, box, ranges []interval.Interval) float64 {
 	var cache lineCache
-	values, drifts, largest := slices.Clone(box), make([]float64, s.Inputs), 0.0
+	values, drifts, largest := slices.Clone(box), make([]float64, s.inputs), 0.0
 	for i, r := range s.rows {
-		tally, drift := network.NewTally(t, r.bias.value), 0.0
-		for _, l := range r.links {
-			tally.Add(l.weight.value, values[l.other])
-			drift += float64(math.Abs(l.weight.value) * drifts[l.other])
+		tally, drift := network.NewTally(t, r.Bias.Mid()), 0.0
+		for _, term := range r.Terms {
+			tally.Add(term.Weight.Mid(), values[term.Value])
+			drift += float64(math.Abs(term.Weight.Mid()) * drifts[term.Value])
 		}
-		if drift += tally.Rounding(ranges[i].Mag()); i >= len(s.neurons) {
+		if drift += tally.Rounding(ranges[i].Mag()); i >= s.neurons() {
 			largest = max(largest, drift)
 			continue
 		}
-		l := cache.enclose(s.neurons[i].Activation.Program, ranges[i], math.MinInt)
+		l := cache.enclose(s.activations[i].Program, ranges[i], math.MinInt)
 		if slope := l[1].values; slope.IsFinite() {
 			drift *= slope.Mag()
 		}

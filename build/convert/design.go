@@ -44,7 +44,7 @@ func (c *converter) design(ctx context.Context, b *budget, total float64, goal s
 			if err != nil {
 				return nil, err
 			}
-			orders[k] = order{c.neurons[i].Activation, x, coarse(b.tolerances[first+k]), goal}
+			orders[k] = order{c.activations[i], x, coarse(b.tolerances[first+k]), goal}
 		}
 		if err := c.fill(ctx, orders); err != nil {
 			return nil, err
@@ -65,7 +65,7 @@ func (c *converter) design(ctx context.Context, b *budget, total float64, goal s
 // interval returns where the plan of a neuron must hold: on its range, rounded outward if the
 // activation allows that.
 func (c *converter) interval(ctx context.Context, neuron int) (interval.Interval, error) {
-	z, a := c.ranges[neuron], c.neurons[neuron].Activation
+	z, a := c.ranges[neuron], c.activations[neuron]
 	scale := exponent(z.Width()) - 6
 	steps := z.Ldexp(-scale)
 	rounded := interval.Interval{Lo: math.Floor(steps.Lo), Hi: math.Ceil(steps.Hi)}.Ldexp(scale)

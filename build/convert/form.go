@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 
 // form encloses a quantity on a cell in two ways. Where the cell's coordinates are t in
@@ -54,6 +55,19 @@ func (f *form) add(w factor, g *form) {
 	f.slack += float64(size*g.slack) + doubt
 	f.rad += float64(size*g.rad) + doubt
 	f.size += float64(size * g.size)
+}
+
+// sum sets f to a row, whose values are the given forms.
+func (f *form) sum(row graph.Form, values []form) {
+	f.start(factorOf(row.Bias))
+	for _, t := range row.Terms {
+		w := factor{value: t.Weight.Lo}
+		if t.Weight.Hi != w.value { // seldom
+			w = factorOf(t.Weight)
+		}
+		f.add(w, &values[t.Value])
+	}
+	f.settle(len(row.Terms))
 }
 
 // settle ends a sum of n terms by allowing for its rounding.

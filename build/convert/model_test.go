@@ -13,6 +13,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -101,6 +102,16 @@ func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
 			}
 			must(m.Build(t.Context(), network.Float32, 1.05*unreachable.Best))(t)
 		}
+	}
+}
+
+func TestAnEstimateGivesUpOnlyWhereTheProofWouldFail(t *testing.T) {
+	m := Model{Graph: dense(t, "relu(x)", 100, 500, 40, 2), Domain: domain(t, "-1:1")}
+	bound := must(m.Build(t.Context(), network.Float32, 1))(t).Claim.Bound
+	must(m.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1.01*bound))(t)
+	_, err := m.Build(hint.WithoutAdvice(t.Context()), network.Float32, bound/20)
+	if gaveUp, ok := errors.AsType[*block.UnreachableError](err); !ok || gaveUp.Best == bound || gaveUp.Best > 2*bound {
+		t.Errorf("got %v, where the bound is %g", err, bound)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 
 // cell is what holds on a part of the box, for all errors within the caps.
@@ -40,11 +41,11 @@ func newProbe(s *source, axes []int, named int, finest []int, caps []float64) *p
 	after := func(row int) int { return len(axes) + named + max(named-row, 0) }
 	p := &probe{
 		source: s, axes: axes, named: named, finest: finest, caps: caps,
-		values: newForms(s.Inputs+len(s.neurons), func(v int) int { return before(v - s.Inputs + 1) }),
+		values: newForms(s.inputs+s.neurons(), func(v int) int { return before(v - s.inputs + 1) }),
 		sums:   newForms(len(s.rows), before),
 	}
 	if len(s.smooth) > 0 { // else there are no gains to bound
-		p.slopes, p.pulls, p.gain = newForms(len(s.neurons), before), newForms(len(s.rows), after), &newForms(1, after)[0]
+		p.slopes, p.pulls, p.gain = newForms(s.neurons(), before), newForms(len(s.rows), after), &newForms(1, after)[0]
 	}
 	return p
 }
@@ -72,10 +73,10 @@ func (p *probe) forward(box formula.Box) []interval.Interval {
 	ranges := make([]interval.Interval, len(p.rows))
 	for i, r := range p.rows {
 		z := &p.sums[i]
-		z.sum(r.bias, r.links, p.values)
-		if ranges[i] = z.bounds(); i < len(p.neurons) {
-			l := p.cache.enclose(p.neurons[i].Activation.Program, ranges[i], p.finest[i])
-			value := &p.values[p.Inputs+i]
+		z.sum(r, p.values)
+		if ranges[i] = z.bounds(); i < p.neurons() {
+			l := p.cache.enclose(p.activations[i].Program, ranges[i], p.finest[i])
+			value := &p.values[p.inputs+i]
 			if value.through(&l[0], z, p.caps[i]); p.named > 0 {
 				value.name(len(value.axes) - 1)
 			}
@@ -89,16 +90,16 @@ func (p *probe) forward(box formula.Box) []interval.Interval {
 
 // backward bounds the gains of one output.
 func (p *probe) backward(output int) []float64 {
-	for i := len(p.neurons); i < len(p.rows); i++ {
-		if p.pulls[i].start(factor{}); i == len(p.neurons)+output {
+	for i := p.neurons(); i < len(p.rows); i++ {
+		if p.pulls[i].start(factor{}); i == p.neurons()+output {
 			p.pulls[i].start(factor{value: 1})
 		}
 	}
 	gains := make([]float64, len(p.smooth))
-	for i, k := len(p.neurons)-1, len(gains)-1; k >= 0; i-- {
+	for i, k := p.neurons()-1, len(gains)-1; k >= 0; i-- {
 		pull := &p.pulls[i]
 		p.gain.axes = p.gain.axes[:len(p.pulls[i+1].axes)]
-		if p.gain.sum(factor{}, p.readers[i], p.pulls); i == p.smooth[k] {
+		if p.gain.sum(graph.Form{Terms: p.readers[i]}, p.pulls); i == p.smooth[k] {
 			gains[k], k = p.gain.bounds().Mag(), k-1
 		}
 		if pull.multiply(p.gain, &p.slopes[i]); p.named > 0 {
@@ -108,19 +109,10 @@ func (p *probe) backward(output int) []float64 {
 	return gains
 }
 
-// sum sets f to a constant plus the linked forms, each times its weight.
-func (f *form) sum(constant factor, links []link, forms []form) {
-	f.start(constant)
-	for _, l := range links {
-		f.add(l.weight, &forms[l.other])
-	}
-	f.settle(len(links))
-}
-
 // widest returns the input that moves the neurons most, of those whose side can be halved.
 func (p *probe) widest(box formula.Box) int {
 	moves := make([]float64, len(p.axes))
-	for _, z := range p.sums[:len(p.neurons)] {
+	for _, z := range p.sums[:p.neurons()] {
 		for k, a := range z.axes[:len(p.axes)] {
 			if a = math.Abs(a); a < math.MaxFloat64 && box[p.axes[k]].Width() > 0x1p-40*box[p.axes[k]].Mag() {
 				moves[k] += a

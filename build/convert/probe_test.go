@@ -14,13 +14,13 @@ import (
 func disturbed(t *testing.T, s *source, x, errors []float64) []float64 {
 	values, sums := slices.Clone(x), []float64(nil)
 	for i, r := range s.rows {
-		sum := r.bias.value
-		for _, l := range r.links {
-			sum += l.weight.value * values[l.other]
+		sum := r.Bias.Mid()
+		for _, term := range r.Terms {
+			sum += term.Weight.Mid() * values[term.Value]
 		}
-		if sums = append(sums, sum); i < len(s.neurons) {
+		if sums = append(sums, sum); i < s.neurons() {
 			var v [1]float64
-			if err := s.neurons[i].Activation.Program.Eval([]float64{sum}, v[:]); err != nil {
+			if err := s.activations[i].Program.Eval([]float64{sum}, v[:]); err != nil {
 				t.Fatal(err)
 			}
 			if k := slices.Index(s.smooth, i); k >= 0 {
@@ -48,7 +48,7 @@ func TestCellsHoldForAllErrorsWithinTheCaps(t *testing.T) {
 		v.setCaps(slices.Repeat([]float64{math.Ldexp(1, -1-rng.IntN(14))}, len(errors)))
 		p := v.probes[0]
 		if rng.IntN(2) == 0 {
-			p = newProbe(s, p.axes, len(s.neurons), p.finest, p.caps)
+			p = newProbe(s, p.axes, s.neurons(), p.finest, p.caps)
 		}
 		c := p.analyse(box)
 		for trial := range 8 * len(errors) {
@@ -66,12 +66,12 @@ func TestCellsHoldForAllErrorsWithinTheCaps(t *testing.T) {
 				}
 			}
 			errors[k] = -errors[k]
-			for output, y := range disturbed(t, s, x, errors)[len(s.neurons):] {
-				moved, bound := math.Abs(y-before[len(s.neurons)+output]), 2*math.Abs(errors[k])*c.gains[output][k]
+			for output, y := range disturbed(t, s, x, errors)[s.neurons():] {
+				moved, bound := math.Abs(y-before[s.neurons()+output]), 2*math.Abs(errors[k])*c.gains[output][k]
 				if moved > bound+noise {
 					t.Fatalf("neuron %d moves output %d by %g, over its bound %g", s.smooth[k], output, moved, bound)
 				}
-				if s.stageOf[s.smooth[k]] == 0 && len(s.Stages) == 3 && bound > 1e-6 {
+				if s.stageOf[s.smooth[k]] == 0 && s.stages == 3 && bound > 1e-6 {
 					closest = max(closest, moved/bound)
 				}
 			}

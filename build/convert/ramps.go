@@ -113,7 +113,11 @@ func (r ramps) wire(c *block.Circuit, z block.Signal) block.Signal {
 	return block.Apply(lemma, func(in ...block.Signal) block.Signal {
 		parts := []block.Signal{block.Constant(r.level)}
 		for _, ramp := range r.ramps {
-			parts = append(parts, c.Relu(in[0].Plus(ramp.knot.Neg()).Scale(ramp.sign)).Times(ramp.weight))
+			past := in[0].Plus(ramp.knot.Neg())
+			if ramp.sign < 0 {
+				past = past.Neg()
+			}
+			parts = append(parts, c.Relu(past).Times(ramp.weight))
 		}
 		return block.Sum(parts...)
 	}, z)

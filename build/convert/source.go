@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
@@ -19,30 +18,20 @@ const (
 	MaxChainWeights = 1 << 26
 )
 
-// source is a model in the shape that the analysis reads. Neuron i is the value Inputs+i.
+// source is a model in the shape that the analysis reads. Neuron i is the value inputs+i.
 type source struct {
-	*graph.Normal
-	neurons []graph.Neuron
-	stageOf []int
-	smooth  []int     // the neurons that must be approximated
-	gaps    []float64 // by smooth neuron; see [mended]
-	weights int
+	inputs, outputs int
+	activations     []*graph.Activation // by neuron
+	stageOf         []int               // by neuron
+	stages          int
+	smooth          []int     // the neurons that must be approximated
+	gaps            []float64 // by smooth neuron; see [mended]
+	weights         int
 
-	// rows holds the form of each neuron and then of each output. readers is its transpose, for
-	// each neuron, and is nil if there is nothing to approximate.
-	rows    []row
-	readers [][]link
-}
-
-type row struct {
-	links []link
-	bias  factor
-}
-
-// link is a weight, and the value or the row at its other end.
-type link struct {
-	other  int
-	weight factor
+	// rows holds the form of each neuron and then of each output. readers is its transpose: for each
+	// neuron, terms whose values are rows. It is nil if there is nothing to approximate.
+	rows    []graph.Form
+	readers [][]graph.Term
 }
 
 // newSource mends the activations that jump by a negligible amount.
@@ -55,48 +44,52 @@ func newSource(ctx context.Context, g *graph.Graph, negligible float64) (*source
 	if err != nil {
 		return nil, err
 	}
-	s := &source{Normal: normal, neurons: slices.Concat(normal.Stages...)}
-	var forms []graph.Form
+	s := &source{inputs: normal.Inputs, outputs: len(normal.Outputs), stages: len(normal.Stages)}
 	for k, stage := range normal.Stages {
 		for _, u := range stage {
 			if u.Activation.Pieces == nil {
-				s.smooth = append(s.smooth, len(forms))
+				s.smooth = append(s.smooth, len(s.rows))
 			}
-			forms, s.stageOf = append(forms, u.Form), append(s.stageOf, k)
+			s.rows, s.activations, s.stageOf = append(s.rows, u.Form), append(s.activations, u.Activation), append(s.stageOf, k)
 		}
 	}
-	forms = append(forms, normal.Outputs...)
-	for _, f := range forms {
+	s.rows = append(s.rows, normal.Outputs...)
+	for _, f := range s.rows {
 		s.weights += len(f.Terms) + 1
 	}
-	if err := checkLimits(graph.Outline{Weights: int64(s.weights), Smooth: len(s.smooth)}, g.Outputs()); err != nil {
+	if err := checkLimits(graph.Outline{Weights: int64(s.weights), Smooth: len(s.smooth)}, s.outputs); err != nil {
 		return nil, err
 	}
-	standIns := map[*graph.Activation]mended{}
-	for i := range s.neurons {
-		u := &s.neurons[i]
-		if _, known := standIns[u.Activation]; !known {
-			standIns[u.Activation] = mend(u.Activation, negligible)
-		}
-		m := standIns[u.Activation]
-		if u.Activation = m.Activation; m.Pieces == nil {
-			s.gaps = append(s.gaps, m.gap)
-		}
-	}
+	s.mendActivations(negligible)
 	if len(s.smooth) > 0 {
-		s.readers = make([][]link, len(s.neurons))
-	}
-	for i, f := range forms {
-		r := row{make([]link, len(f.Terms)), factorOf(f.Bias)}
-		for k, t := range f.Terms {
-			r.links[k] = link{t.Value, factorOf(t.Weight)}
-			if j := t.Value - s.Inputs; j >= 0 && s.readers != nil {
-				s.readers[j] = append(s.readers[j], link{i, r.links[k].weight})
-			}
-		}
-		s.rows = append(s.rows, r)
+		s.findReaders()
 	}
 	return s, nil
+}
+
+func (s *source) neurons() int { return len(s.activations) }
+
+func (s *source) mendActivations(negligible float64) {
+	standIns := map[*graph.Activation]mended{}
+	for i, a := range s.activations {
+		if _, known := standIns[a]; !known {
+			standIns[a] = mend(a, negligible)
+		}
+		if s.activations[i] = standIns[a].Activation; a.Pieces == nil {
+			s.gaps = append(s.gaps, standIns[a].gap)
+		}
+	}
+}
+
+func (s *source) findReaders() {
+	s.readers = make([][]graph.Term, s.neurons())
+	for i, f := range s.rows {
+		for _, t := range f.Terms {
+			if j := t.Value - s.inputs; j >= 0 {
+				s.readers[j] = append(s.readers[j], graph.Term{Value: i, Weight: t.Weight})
+			}
+		}
+	}
 }
 
 func checkLimits(o graph.Outline, outputs int) error {
@@ -117,5 +110,5 @@ func (s *source) passes() int {
 	if len(s.smooth) == 0 {
 		return 1
 	}
-	return 1 + len(s.Outputs)
+	return 1 + s.outputs
 }

@@ -76,26 +76,26 @@ func newSurveyor(s *source, box formula.Box) *surveyor {
 	}
 	const perWeight, perNeuron = 6, 200 // besides the axes
 	work := func() int { return s.passes() * (s.weights*(len(axes)+perWeight) + perNeuron*len(s.rows)) }
-	if work() > surveyWork/4 || len(axes)*(s.Inputs+len(s.rows)) > surveyNumbers/8 {
+	if work() > surveyWork/4 || len(axes)*(s.inputs+len(s.rows)) > surveyNumbers/8 {
 		axes = nil
 	}
 	// Slack grows with the sizes of the weights at each stage. In a deep model it therefore pays to
 	// have far fewer cells, on which each neuron's slack is a coordinate that can cancel.
 	const deep, fewestCells = 5, 64
 	named, cost := 0, work()
-	if more := s.passes() * (s.weights + 16*len(s.rows)) / 2; len(s.smooth) > 0 && len(s.Stages) >= deep && more <= (surveyWork/fewestCells-cost)/len(s.neurons) {
-		named, cost = len(s.neurons), cost+more*len(s.neurons)
+	if more := s.passes() * (s.weights + 16*len(s.rows)) / 2; len(s.smooth) > 0 && s.stages >= deep && more <= (surveyWork/fewestCells-cost)/s.neurons() {
+		named, cost = s.neurons(), cost+more*s.neurons()
 	}
-	v := &surveyor{source: s, box: box, caps: make([]float64, len(s.neurons))}
-	v.budget = max(1, min(surveyCells, surveyWork/cost, surveyNumbers/((s.passes()+1)*len(s.rows)+2*s.Inputs)))
-	finest := slices.Repeat([]int{math.MinInt}, len(s.neurons))
+	v := &surveyor{source: s, box: box, caps: make([]float64, s.neurons())}
+	v.budget = max(1, min(surveyCells, surveyWork/cost, surveyNumbers/((s.passes()+1)*len(s.rows)+2*s.inputs)))
+	finest := slices.Repeat([]int{math.MinInt}, s.neurons())
 	for range min(workers(), v.budget) {
 		v.probes = append(v.probes, newProbe(s, axes, named, finest, v.caps))
 	}
 	// Activations bend on a scale of about 1, and tiles far finer than that gain nothing, though each
 	// stage magnifies what they lose.
 	for i, r := range v.probes[0].forward(box)[:len(finest)] {
-		finest[i] = exponent(min(r.Width(), 1)) - min(8+len(s.Stages), 30)
+		finest[i] = exponent(min(r.Width(), 1)) - min(8+s.stages, 30)
 	}
 	return v
 }
@@ -208,10 +208,10 @@ func (v *surveyor) checkBounded(s survey) error {
 // blame names the first activation, if any, that has no bounded value or slope on its range.
 func (v *surveyor) blame(s survey) error {
 	for order := range 2 {
-		for i, u := range v.neurons {
-			if z := s.ranges[i]; z.Mag() <= farthestArgument && !v.probes[0].cache.enclose(u.Activation.Program, z, math.MinInt)[order].values.IsFinite() {
+		for i, a := range v.activations {
+			if z := s.ranges[i]; z.Mag() <= farthestArgument && !v.probes[0].cache.enclose(a.Program, z, math.MinInt)[order].values.IsFinite() {
 				return fmt.Errorf("the activation %.80v has no bounded %s where its argument may lie, in [%.3g, %.3g]: narrow the box",
-					u.Activation.Formula, [...]string{"value", "slope"}[order], z.Lo, z.Hi)
+					a.Formula, [...]string{"value", "slope"}[order], z.Lo, z.Hi)
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/square"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -60,7 +61,12 @@ func (c *converter) runLinear(ctx context.Context, samples survey) (proved block
 	if c.survey, err = c.cover(ctx, samples, nil); err != nil {
 		return proved, err
 	}
-	c.rows = nil // only the survey reads them, and the circuit needs their memory
+	const large, margin = 1 << 16, 8 // the estimate is seldom above the bound
+	if !hint.WantsAdvice(ctx) && c.weights > large {
+		if estimate := c.noise(c.problem.Type, c.box, c.ranges); estimate > margin*c.problem.Limit() {
+			return proved, c.unreachable(estimate)
+		}
+	}
 	switch proved, err = c.wire(ctx, nil, 0); {
 	case errors.Is(err, block.ErrOverflow):
 		return proved, c.unreachable(math.Inf(1))
@@ -98,7 +104,7 @@ func (e estimatedError) Error() string {
 func (c *converter) chooseCaps(ctx context.Context, samples survey) (ceilings []float64, capped survey, err error) {
 	limit := c.problem.Limit()
 	for _, i := range c.smooth {
-		values := c.probes[0].cache.enclose(c.neurons[i].Activation.Program, samples.ranges[i], math.MinInt)[0].values
+		values := c.probes[0].cache.enclose(c.activations[i].Program, samples.ranges[i], math.MinInt)[0].values
 		ceilings = append(ceilings, max(min(values.Width(), 0x1p100), min(limit, 0x1p100)))
 	}
 	b := newBudget(c.source, samples, ceilings)
@@ -136,7 +142,7 @@ const steeper = 5
 
 // amplified estimates the most that the smallest blocks make of the rounding of the dense rows.
 func (c *converter) amplified(rows float64) float64 {
-	for range c.Stages[c.stageOf[c.smooth[0]]:] {
+	for range c.stages - c.stageOf[c.smooth[0]] {
 		rows *= steeper
 	}
 	return rows
@@ -155,7 +161,7 @@ func (c *converter) tune(ctx context.Context, b *budget, rows float64) (block.Pr
 		goal = plainTable
 	case deep && b.allKnots() > 16*mostKnots: // the smallest blocks would take minutes to fail
 		return block.Proved{}, fmt.Errorf("the model is too deep for this box and eps: its %d stages magnify errors so much that it would need "+
-			"about %.0e knots: raise eps, narrow the box, or convert a part with --cut", len(c.Stages), b.allKnots())
+			"about %.0e knots: raise eps, narrow the box, or convert a part with --cut", c.stages, b.allKnots())
 	}
 	least, reserve := math.Inf(1), min(8*rows, limit/2)
 	if c.problem.Type == network.Float64 { // where it costs little to be generous

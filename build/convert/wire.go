@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
@@ -22,10 +23,14 @@ var errOverCap = errors.New("rounding keeps a block above its cap")
 // the outputs get the bound that the package comment derives.
 func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (block.Proved, error) {
 	options := c.problem.Options
-	options.Final = len(plans) == 0 // there are no blocks to run in turn
+	options.Final = len(plans) == 0 // with no blocks to run in turn, there is no second attempt
 	circuit, values := block.NewCircuit(c.problem.Box, options)
 	var buffer []block.Signal
-	terms := func(f graph.Form) []block.Signal { // the signals whose sum is the form
+	terms := func(row int) []block.Signal { // the signals whose sum it is
+		f := c.rows[row]
+		if options.Final { // the circuit needs its memory
+			c.rows[row] = graph.Form{}
+		}
 		buffer = append(buffer[:0], block.Constant(f.Bias))
 		for _, t := range f.Terms {
 			buffer = append(buffer, values[t.Value].Times(t.Weight))
@@ -36,17 +41,17 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 	if width > 0 {
 		place = circuit.Schedule(width).Place
 	}
-	misses := make([]float64, 0, len(plans))
-	for i, u := range c.neurons {
+	misses, accumulates := make([]float64, 0, len(plans)), c.accumulates()
+	for i, a := range c.activations {
 		if err := ctx.Err(); err != nil {
 			return block.Proved{}, err
 		}
-		z := block.Sum(terms(u.Form)...).Narrow(c.ranges[i])
+		z := block.Sum(terms(i)...).Narrow(c.ranges[i])
 		if !circuit.Reserve(1, z) {
 			return block.Proved{}, advised(circuit.Err())
 		}
-		if u.Activation.Pieces != nil {
-			values = append(values, rampsOf(u.Activation.Pieces, z.Range()).wire(circuit, z))
+		if a.Pieces != nil {
+			values = append(values, rampsOf(a.Pieces, z.Range()).wire(circuit, z))
 			continue
 		}
 		if width > 0 { // a block that waits should hold up one neuron, and not all that it reads
@@ -54,7 +59,7 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 		}
 		v := place(func() block.Signal {
 			v := plans[len(misses)].Wire(circuit, z)
-			if c.stageOf[i] == len(c.Stages)-1 && c.accumulates() {
+			if c.stageOf[i] == c.stages-1 && accumulates {
 				return v
 			}
 			return circuit.Store(v).Narrow(v.Range())
@@ -65,13 +70,13 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 		}
 		misses, values = append(misses, miss), append(values, v.Retarget(0))
 	}
-	outputs := make([]block.Signal, len(c.Outputs))
-	for k, f := range c.Outputs {
+	outputs := make([]block.Signal, c.outputs)
+	for k := range outputs {
 		sum := block.Sum
-		if c.accumulates() {
+		if accumulates {
 			sum = circuit.Accumulate
 		}
-		outputs[k] = sum(terms(f)...).Narrow(c.ranges[len(c.neurons)+k]).Retarget(c.bound(k, misses))
+		outputs[k] = sum(terms(c.neurons() + k)...).Narrow(c.ranges[c.neurons()+k]).Retarget(c.bound(k, misses))
 	}
 	proved, err := circuit.Finish(outputs...)
 	return proved, advised(err)
@@ -88,13 +93,13 @@ func advised(err error) error {
 // accumulates reports whether the outputs keep running sums of the last stage's blocks, which is
 // cheaper than a neuron for each block unless there are many outputs.
 func (c *converter) accumulates() bool {
-	return len(c.smooth) > 0 && len(c.Outputs) <= min(len(c.Stages[len(c.Stages)-1]), 16)
+	return len(c.smooth) > 0 && c.outputs <= min(c.neurons()-slices.Index(c.stageOf, c.stages-1), 16)
 }
 
 // bound returns the largest, over the cells, of sum |g_i| e_i for one output.
 func (c *converter) bound(output int, misses []float64) float64 {
 	largest := 0.0
-	for r := output; r < len(c.gains); r += len(c.Outputs) {
+	for r := output; r < len(c.gains); r += c.outputs {
 		sum := 0.0
 		for k, gain := range c.gains[r] {
 			sum = interval.AddUp(sum, interval.MulUp(gain, misses[k]))

@@ -1,0 +1,140 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+// chain lays stages out as layers. Package block does the same on a box, where one neuron can
+// carry any value. Without one, a value of either sign takes two.
+type chain struct {
+	dtype   network.Type
+	ramps   map[*graph.Activation]ramps
+	layers  []network.Layer
+	width   int       // of the newest layer
+	values  []lanes   // each value so far, if anything still reads it
+	pending []pending // the neurons to come, then the outputs
+}
+
+// lanes is an affine function of the newest layer.
+type lanes struct {
+	terms []network.Term
+	bias  interval.Interval
+}
+
+// pending is a form, less the terms that have been summed ahead of time.
+type pending struct {
+	graph.Form
+	summed []network.Term
+}
+
+// split returns the part of p that can be computed from so many values, and the other terms.
+func (p pending) split(values int) (ready pending, rest []graph.Term) {
+	n := 0
+	for n < len(p.Terms) && p.Terms[n].Value < values {
+		n++
+	}
+	return pending{graph.Form{Terms: p.Terms[:n]}, p.summed}, p.Terms[n:]
+}
+
+// overflows reports whether a number has no bound. The middle of its interval would be far from it.
+func (p pending) overflows() bool {
+	return !p.Bias.IsFinite() || slices.ContainsFunc(p.Terms, func(t graph.Term) bool { return !t.Weight.IsFinite() })
+}
+
+func (p pending) isEmpty() bool { return len(p.Terms)+len(p.summed) == 0 }
+
+func (c *chain) read(p pending) lanes {
+	sum := lanes{append(make([]network.Term, 0, len(p.summed)+len(p.Terms)), p.summed...), p.Bias}
+	for _, t := range p.Terms {
+		v := c.values[t.Value]
+		sum.bias = sum.bias.Add(t.Weight.Mul(v.bias))
+		for _, lane := range v.terms {
+			sum.terms = append(sum.terms, network.Term{Input: lane.Input, Weight: t.Weight.Mid() * lane.Weight})
+		}
+	}
+	return sum
+}
+
+// row returns l times a sign, rounded to the type.
+func (c *chain) row(l lanes, sign float64) network.Row {
+	row := network.Row{Terms: slices.Clone(l.terms), Bias: c.dtype.Round(sign * l.bias.Mid())}
+	for i, t := range row.Terms {
+		row.Terms[i].Weight = c.dtype.Round(sign * t.Weight)
+	}
+	return row
+}
+
+// advance adds the layer of one stage: its neurons, then what later stages need of older values.
+func (c *chain) advance(stage []graph.Neuron) {
+	var rows []network.Row
+	add := func(l lanes, sign, weight float64) network.Term {
+		rows = append(rows, c.row(l, sign))
+		return network.Term{Input: len(rows) - 1, Weight: weight}
+	}
+	made := make([]lanes, len(stage))
+	for i, u := range stage {
+		z, r := c.read(c.pending[i]), c.ramps[u.Activation]
+		made[i].bias = r.level
+		for _, ramp := range r.ramps {
+			made[i].terms = append(made[i].terms, add(lanes{z.terms, z.bias.Sub(ramp.knot)}, ramp.sign, ramp.weight.Mid()))
+		}
+	}
+	c.pending = c.pending[len(stage):]
+	c.carry(add)
+	if len(rows) == 0 { // the model is constant from here on, and a layer cannot be empty
+		rows = make([]network.Row, 1)
+	}
+	c.layers = append(c.layers, network.NewLayer(c.width, rows...))
+	c.width, c.values = len(rows), append(c.values, made...)
+}
+
+// carry takes old values past a layer: as copies, or as the sums that will be made of them if
+// those need fewer neurons. add appends relu(sign*l) to the layer, and returns it times a weight.
+func (c *chain) carry(add func(l lanes, sign, weight float64) network.Term) {
+	signed := len(c.layers) == 0
+	needed, copies, sums := make([]bool, len(c.values)), 0, 0
+	for _, p := range c.pending {
+		ready, _ := p.split(len(c.values))
+		if copies += len(p.summed); !ready.isEmpty() {
+			sums += 2
+		}
+		for _, t := range ready.Terms {
+			if !needed[t.Value] {
+				needed[t.Value], copies = true, copies+len(c.values[t.Value].terms)
+			}
+		}
+	}
+	if signed {
+		copies *= 2
+	}
+	if sums < copies {
+		for i, p := range c.pending {
+			if ready, rest := p.split(len(c.values)); !ready.isEmpty() {
+				sum := c.read(ready)
+				c.pending[i] = pending{graph.Form{Terms: rest, Bias: p.Bias}, []network.Term{add(sum, 1, 1), add(sum, -1, -1)}}
+			}
+		}
+		return
+	}
+	copied := func(terms []network.Term) (next []network.Term) {
+		for _, t := range terms {
+			lane := lanes{terms: []network.Term{{Input: t.Input, Weight: 1}}}
+			if next = append(next, add(lane, 1, t.Weight)); signed {
+				next = append(next, add(lane, -1, -t.Weight))
+			}
+		}
+		return next
+	}
+	for v := range c.values {
+		if needed[v] {
+			c.values[v].terms = copied(c.values[v].terms)
+		}
+	}
+	for i, p := range c.pending {
+		c.pending[i].summed = copied(p.summed)
+	}
+}
