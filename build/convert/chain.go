@@ -1,6 +1,9 @@
 package convert
 
 import (
+	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -16,7 +19,39 @@ type chain struct {
 	layers  []network.Layer
 	width   int       // of the newest layer
 	values  []lanes   // each value so far, if anything still reads it
-	pending []pending // the neurons to come, then the outputs
+	pending []pending // the neurons, then the outputs
+
+	// Those of pending that read a value so far, ascending, and those that do not yet, by their first value.
+	active, waiting []int
+}
+
+func newChain(normal *graph.Normal, t network.Type) (*chain, error) {
+	c := &chain{dtype: t, width: normal.Inputs, ramps: map[*graph.Activation]ramps{}}
+	for v := range normal.Inputs {
+		c.values = append(c.values, lanes{terms: []network.Term{{Input: v, Weight: 1}}})
+	}
+	for _, u := range slices.Concat(normal.Stages...) {
+		if u.Activation.Pieces == nil {
+			return nil, fmt.Errorf("the activation %.80v is not piecewise linear: give a box and a tolerance, with --domain and --eps", u.Activation.Formula)
+		}
+		if _, known := c.ramps[u.Activation]; !known {
+			c.ramps[u.Activation] = rampsOf(u.Activation.Pieces, interval.Entire())
+		}
+		c.pending = append(c.pending, pending{Form: u.Form})
+	}
+	for _, f := range normal.Outputs {
+		c.pending = append(c.pending, pending{Form: f})
+	}
+	for i, p := range c.pending {
+		if p.overflows() {
+			return nil, errors.New("the model's weights overflow when its affine maps are multiplied out: rescale it")
+		}
+		if len(p.Terms) > 0 {
+			c.waiting = append(c.waiting, i)
+		}
+	}
+	slices.SortFunc(c.waiting, func(i, j int) int { return c.pending[i].Terms[0].Value - c.pending[j].Terms[0].Value })
+	return c, nil
 }
 
 // lanes is an affine function of the newest layer.
@@ -68,8 +103,9 @@ func (c *chain) row(l lanes, sign float64) network.Row {
 	return row
 }
 
-// advance adds the layer of one stage: its neurons, then what later stages need of older values.
-func (c *chain) advance(stage []graph.Neuron) {
+// advance adds the layer of one stage, whose first neuron is given: its neurons, then what later
+// stages need of older values.
+func (c *chain) advance(stage []graph.Neuron, first int) {
 	var rows []network.Row
 	add := func(l lanes, sign, weight float64) network.Term {
 		rows = append(rows, c.row(l, sign))
@@ -77,13 +113,13 @@ func (c *chain) advance(stage []graph.Neuron) {
 	}
 	made := make([]lanes, len(stage))
 	for i, u := range stage {
-		z, r := c.read(c.pending[i]), c.ramps[u.Activation]
+		z, r := c.read(c.pending[first+i]), c.ramps[u.Activation]
 		made[i].bias = r.level
 		for _, ramp := range r.ramps {
 			made[i].terms = append(made[i].terms, add(lanes{z.terms, z.bias.Sub(ramp.knot)}, ramp.sign, ramp.weight.Mid()))
 		}
 	}
-	c.pending = c.pending[len(stage):]
+	c.activate(first + len(stage))
 	c.carry(add)
 	if len(rows) == 0 { // the model is constant from here on, and a layer cannot be empty
 		rows = make([]network.Row, 1)
@@ -92,14 +128,23 @@ func (c *chain) advance(stage []graph.Neuron) {
 	c.width, c.values = len(rows), append(c.values, made...)
 }
 
+// activate brings active up to date, now that so many of pending are done.
+func (c *chain) activate(done int) {
+	for len(c.waiting) > 0 && c.pending[c.waiting[0]].Terms[0].Value < len(c.values) {
+		c.active, c.waiting = append(c.active, c.waiting[0]), c.waiting[1:]
+	}
+	c.active = slices.DeleteFunc(c.active, func(i int) bool { return i < done })
+	slices.Sort(c.active)
+}
+
 // carry takes old values past a layer: as copies, or as the sums that will be made of them if
 // those need fewer neurons. add appends relu(sign*l) to the layer, and returns it times a weight.
 func (c *chain) carry(add func(l lanes, sign, weight float64) network.Term) {
 	signed := len(c.layers) == 0
-	needed, copies, sums := make([]bool, len(c.values)), 0, 0
-	for _, p := range c.pending {
-		ready, _ := p.split(len(c.values))
-		if copies += len(p.summed); !ready.isEmpty() {
+	needed, copies, sums := map[int]bool{}, 0, 0
+	for _, i := range c.active {
+		ready, _ := c.pending[i].split(len(c.values))
+		if copies += len(ready.summed); !ready.isEmpty() {
 			sums += 2
 		}
 		for _, t := range ready.Terms {
@@ -112,10 +157,10 @@ func (c *chain) carry(add func(l lanes, sign, weight float64) network.Term) {
 		copies *= 2
 	}
 	if sums < copies {
-		for i, p := range c.pending {
-			if ready, rest := p.split(len(c.values)); !ready.isEmpty() {
+		for _, i := range c.active {
+			if ready, rest := c.pending[i].split(len(c.values)); !ready.isEmpty() {
 				sum := c.read(ready)
-				c.pending[i] = pending{graph.Form{Terms: rest, Bias: p.Bias}, []network.Term{add(sum, 1, 1), add(sum, -1, -1)}}
+				c.pending[i] = pending{graph.Form{Terms: rest, Bias: c.pending[i].Bias}, []network.Term{add(sum, 1, 1), add(sum, -1, -1)}}
 			}
 		}
 		return
@@ -129,12 +174,10 @@ func (c *chain) carry(add func(l lanes, sign, weight float64) network.Term) {
 		}
 		return next
 	}
-	for v := range c.values {
-		if needed[v] {
-			c.values[v].terms = copied(c.values[v].terms)
-		}
+	for _, v := range slices.Sorted(maps.Keys(needed)) {
+		c.values[v].terms = copied(c.values[v].terms)
 	}
-	for i, p := range c.pending {
-		c.pending[i].summed = copied(p.summed)
+	for _, i := range c.active {
+		c.pending[i].summed = copied(c.pending[i].summed)
 	}
 }

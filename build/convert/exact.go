@@ -1,16 +1,15 @@
 package convert
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
-	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
@@ -29,6 +28,9 @@ func (e Exact) Build(ctx context.Context, t network.Type, _ float64) (*block.Res
 		return nil, errNoModel
 	}
 	if n := e.Source.Network; n != nil && n.Type() == t && e.Source.Clip == nil {
+		if err := checkChain(t, n.Depth(), 0); err != nil { // a .nnet file may be deeper
+			return nil, err
+		}
 		return &block.Result{Network: n}, nil
 	}
 	n, err := layOut(ctx, e.Source.Graph, t)
@@ -43,35 +45,22 @@ func layOut(ctx context.Context, g *graph.Graph, t network.Type) (*network.Netwo
 	if err != nil {
 		return nil, err
 	}
-	c := chain{dtype: t, width: normal.Inputs, ramps: map[*graph.Activation]ramps{}}
-	for v := range normal.Inputs {
-		c.values = append(c.values, lanes{terms: []network.Term{{Input: v, Weight: 1}}})
+	c, err := newChain(normal, t)
+	if err != nil {
+		return nil, err
 	}
-	for _, u := range slices.Concat(normal.Stages...) {
-		if u.Activation.Pieces == nil {
-			return nil, fmt.Errorf("the activation %.80v is not piecewise linear: give a box and a tolerance, with --domain and --eps", u.Activation.Formula)
-		}
-		if _, known := c.ramps[u.Activation]; !known {
-			c.ramps[u.Activation] = rampsOf(u.Activation.Pieces, interval.Entire())
-		}
-		c.pending = append(c.pending, pending{Form: u.Form})
-	}
-	for _, f := range normal.Outputs {
-		c.pending = append(c.pending, pending{Form: f})
-	}
-	if slices.ContainsFunc(c.pending, pending.overflows) {
-		return nil, errors.New("the model's weights overflow when its affine maps are multiplied out: rescale it")
-	}
-	stage := progress.Start(ctx, "laying out the chain", len(normal.Stages))
+	stage, first, entries := progress.Start(ctx, "laying out the chain", len(normal.Stages)), 0, int64(0)
 	for _, neurons := range normal.Stages {
-		if err := ctx.Err(); err != nil {
+		inputs := c.width
+		c.advance(neurons, first)
+		first, entries = first+len(neurons), entries+int64(inputs+1)*int64(c.width)
+		if err := cmp.Or(ctx.Err(), checkChain(t, len(normal.Stages)+1, entries)); err != nil {
 			return nil, err
 		}
-		c.advance(neurons)
 		stage.Add(1)
 	}
 	var outputs []network.Row
-	for _, p := range c.pending {
+	for _, p := range c.pending[first:] {
 		outputs = append(outputs, c.row(c.read(p), 1))
 	}
 	n, err := network.New(t, append(c.layers, network.NewLayer(c.width, outputs...))...)
@@ -79,4 +68,15 @@ func layOut(ctx context.Context, g *graph.Graph, t network.Type) (*network.Netwo
 		return nil, fmt.Errorf("the chain cannot be stored in %v: %w", t, err)
 	}
 	return n, nil
+}
+
+// checkChain refuses a chain that could not be written and read back. A file stores zeros too.
+func checkChain(t network.Type, depth int, entries int64) error {
+	switch {
+	case depth > block.MaxDepth:
+		return fmt.Errorf("%w, with more than the %d layers that can be read back: convert a part with --cut", block.ErrTooLarge, block.MaxDepth)
+	case entries > onnxpb.MaxSize/int64(t.Bits()/8):
+		return fmt.Errorf("%w, with a file beyond the 2 GB that ONNX allows: convert a part with --cut", block.ErrTooLarge)
+	}
+	return nil
 }
