@@ -27,10 +27,15 @@ func newAllowance(fileSize int) *allowance {
 	return new(spareBytes + perFileByte*allowance(fileSize))
 }
 
-// take deducts count items of the given size, or refuses the file.
-func (a *allowance) take(count, size int) {
+// expect refuses the file unless there is room for count items of the given size.
+func (a *allowance) expect(count, size int) {
 	if size > 0 && allowance(count) > *a/allowance(size) {
 		refuseIf(errTooMuch)
 	}
+}
+
+// take deducts count items of the given size, or refuses the file.
+func (a *allowance) take(count, size int) {
+	a.expect(count, size)
 	*a -= allowance(count) * allowance(size)
 }

@@ -121,12 +121,12 @@ func (c *call) attribute(name string, kind onnxpb.Attribute_Kind) *onnxpb.Attrib
 		return nil
 	}
 	delete(c.attributes, name)
-	for other, held := range map[onnxpb.Attribute_Kind]bool{
+	for other, held := range [...]bool{
 		onnxpb.Attribute_FLOAT: a.F != nil, onnxpb.Attribute_INT: a.I != nil, onnxpb.Attribute_STRING: a.S != nil,
 		onnxpb.Attribute_TENSOR: a.T != nil, onnxpb.Attribute_GRAPH: a.G != nil, onnxpb.Attribute_FLOATS: len(a.Floats) > 0,
 		onnxpb.Attribute_INTS: len(a.Ints) > 0, onnxpb.Attribute_STRINGS: len(a.Strings) > 0,
 	} {
-		if a.GetType() != kind || held && other != kind {
+		if a.GetType() != kind || held && other != int(kind) {
 			refuse("the attribute %s must be of type %v", quote(name), kind)
 		}
 	}

@@ -19,7 +19,7 @@ var follows = map[string][]string{
 type chain struct {
 	*tracer
 	kind     onnxpb.DataType
-	layers   []network.Layer
+	dense    []network.Layer
 	last     string // the tensor that the next node must read
 	operator string // the latest that did any arithmetic
 }
@@ -30,7 +30,7 @@ func (t *tracer) chain() *network.Network {
 	if len(t.inputs) != 1 || len(t.outputs) != 1 {
 		refuse("it has several inputs or outputs")
 	}
-	c := &chain{tracer: t, last: t.inputs[0].GetName()}
+	c := &chain{tracer: t, dense: make([]network.Layer, 0, len(t.graph.Node)/2+1), last: t.inputs[0].GetName()}
 	c.kind = t.tensors[c.last].kind
 	if !types[c.kind].Valid() {
 		refuse("its input has the type %v", c.kind)
@@ -55,7 +55,7 @@ func (t *tracer) chain() *network.Network {
 	}
 	c.checkInitializers()
 	c.checkDeclarations()
-	n, err := network.New(types[c.kind], c.layers...)
+	n, err := network.New(types[c.kind], c.dense...)
 	refuseIf(err)
 	return n
 }
@@ -111,11 +111,11 @@ func (c *chain) addLayer(node *onnxpb.Node, weights []string, result *tensor) {
 		refuse("it is no matrix applied to one vector")
 	}
 	if c.operator == "Add" {
-		c.layers = c.layers[:len(c.layers)-1]
+		c.dense = c.dense[:len(c.dense)-1]
 	} else {
 		weights = weights[1:]
 	}
-	c.layers = append(c.layers, result.product.layer)
+	c.dense = append(c.dense, result.product.layer)
 	for _, bias := range weights {
 		if s, n := c.tensors[bias].shape, result.shape.size(); !slices.Equal(s, shape{n}) && !slices.Equal(s, shape{1, n}) {
 			refuse("the bias %s has the shape %v in place of [%d]", quote(bias), s, n)

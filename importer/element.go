@@ -60,14 +60,14 @@ type algebra struct {
 	numbers    map[float64]*expression
 	literals   map[*formula.Expr]*expression
 	operations map[operation]*expression
-	settled    map[element]int // formulas that have become values
+	settled    settled
 }
 
 func newAlgebra(inputs int, room *allowance) algebra {
 	return algebra{
 		builder: graph.NewBuilder(inputs), room: room, variable: &expression{formula: formula.Var(graph.Variable), size: 1},
 		numbers: map[float64]*expression{}, literals: map[*formula.Expr]*expression{},
-		operations: map[operation]*expression{}, settled: map[element]int{},
+		operations: map[operation]*expression{}, settled: settled{others: map[element]int{}},
 	}
 }
 
@@ -190,30 +190,4 @@ func (a *algebra) expand(f *formula.Expr, names []string, args []element) elemen
 		operands = append(operands, a.expand(arg, names, args))
 	}
 	return a.apply(f.Op(), operands...)
-}
-
-// settle returns a value of the graph for each element, adding those that are still formulas.
-func (a *algebra) settle(elements []element) []int {
-	var fresh []element
-	var reads []int
-	var formulas []*formula.Expr
-	for _, e := range elements {
-		if _, done := a.settled[e]; !done && (e.f != nil || !e.varies()) {
-			a.room.take(1, 2*perValue)
-			formulas = append(formulas, a.expressionOf(e).formula)
-			fresh, reads, a.settled[e] = append(fresh, e), append(reads, max(e.source, 0)), 0
-		}
-	}
-	first, err := a.builder.Elementwise(reads, formulas)
-	refuseIf(err)
-	for i, e := range fresh {
-		a.settled[e] = first + i
-	}
-	settled := make([]int, len(elements))
-	for i, e := range elements {
-		if settled[i] = e.source; e.f != nil || !e.varies() {
-			settled[i] = a.settled[e]
-		}
-	}
-	return settled
 }

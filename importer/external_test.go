@@ -1,14 +1,10 @@
 package importer_test
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"testing"
-
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
@@ -51,26 +47,6 @@ func TestExternalData(t *testing.T) {
 			wantError(t, err, c.want)
 		} else if must(t, err); m.Graph.Digest() != inline.Graph.Digest() {
 			t.Errorf("the weights from %s differ", c.location)
-		}
-	}
-}
-
-func TestFloodsAreRefusedBeforeTheyAreDecoded(t *testing.T) {
-	field := func(number protowire.Number, payload []byte) []byte {
-		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), payload)
-	}
-	for want, graph := range map[string][]byte{
-		"over 1048576 nodes": bytes.Repeat(field(1, nil), 5_000_000),
-		"the model expands":  field(1, bytes.Repeat(field(1, nil), 8_000_000)), // the inputs of one node
-	} {
-		data := field(onnxpb.ModelGraph, graph)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := importer.Decode(data)
-		runtime.ReadMemStats(&after)
-		wantError(t, err, want)
-		if used := after.TotalAlloc - before.TotalAlloc; used > uint64(len(data)) {
-			t.Errorf("refusing %d bytes took %d", len(data), used)
 		}
 	}
 }

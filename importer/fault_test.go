@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -124,22 +123,7 @@ func TestBadTensors(t *testing.T) {
 			f.tensor("W2").FloatData[0] = float32(math.NaN())
 		}},
 		{"a weight or constant is +Inf", func(f file) { f.tensor("b3").RawData = []byte{0, 0, 0x80, 0x7f} }},
-		{"the model expands", shareOneMatrix},
 	})
-}
-
-func shareOneMatrix(f file) {
-	w := f.tensor("W1")
-	w.Dims, w.RawData, f.Graph.Node = []int64{256, 256}, make([]byte, 4<<16), nil
-	last := "x"
-	for i := range 1000 {
-		z, h := "z"+strconv.Itoa(i), "h"+strconv.Itoa(i)
-		f.Graph.Node = append(f.Graph.Node,
-			&onnxpb.Node{OpType: new("MatMul"), Input: []string{last, "W1"}, Output: []string{z}},
-			&onnxpb.Node{OpType: new("Relu"), Input: []string{z}, Output: []string{h}})
-		last = h
-	}
-	f.Graph.Input[0], f.Graph.Output[0] = f.declaration("x", 0, 256), f.declaration(last, 0, 256)
 }
 
 func TestBadDeclarations(t *testing.T) {

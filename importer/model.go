@@ -38,7 +38,6 @@ type Model struct {
 	IRVersion     int      // the version of the file format
 	Producer      string   // the name and version of the program that wrote the file
 	Operators     []string // those that the outputs need, in order of first use
-
 }
 
 // Options say how to read a model.

@@ -28,7 +28,8 @@ type onnxFile struct {
 	initializers map[string]*onnxpb.Tensor
 	inputs       []*onnxpb.ValueInfo // those that are no initializers
 	outputs      []string
-	needed       []int // the nodes on which the outputs depend
+	needed       []int   // the nodes on which the outputs depend
+	spent        [][]int // by node: those whose results it is the last to read
 }
 
 func readONNX(data []byte, folder, cut string) *Model {
@@ -83,73 +84,6 @@ func (m *Model) readVersions(file *onnxpb.Model) {
 }
 
 func isStandard(domain string) bool { return domain == "" || domain == "ai.onnx" }
-
-func (f *onnxFile) findEnds(cut string) {
-	byName("input", f.graph.Input, (*onnxpb.ValueInfo).GetName)
-	for _, v := range f.graph.Input {
-		if f.initializers[v.GetName()] == nil {
-			f.inputs = append(f.inputs, v)
-		}
-	}
-	for _, v := range f.graph.Output {
-		f.outputs = append(f.outputs, v.GetName())
-	}
-	if cut != "" {
-		f.outputs = []string{cut}
-	}
-	if len(f.inputs) == 0 || len(f.outputs) == 0 {
-		refuse("the graph has %d inputs that are not initializers and %d outputs, and needs one of each", len(f.inputs), len(f.outputs))
-	}
-}
-
-// findNeeded checks that each name is defined once and before its use, as ONNX demands.
-func (f *onnxFile) findNeeded() {
-	const noNode = -1
-	producers := map[string]int{}
-	for name := range f.initializers {
-		producers[name] = noNode
-	}
-	for _, v := range f.inputs {
-		producers[v.GetName()] = noNode
-	}
-	if _, unnamed := producers[""]; unnamed {
-		refuse("every input and initializer needs a name")
-	}
-	for i, node := range f.graph.Node {
-		for _, name := range node.Output {
-			if _, taken := producers[name]; taken {
-				refuse("%v: its result %s is already defined: names must be unique", nodeAt(f.graph, i), quote(name))
-			} else if name != "" {
-				producers[name] = i
-			}
-		}
-	}
-	wanted := map[int]bool{}
-	for _, name := range f.outputs {
-		if _, defined := producers[name]; !defined {
-			refuse("the graph has no tensor %s; its last node reads %.80q", quote(name), first(f.graph.Node[len(f.graph.Node)-1].Input))
-		}
-		wanted[producers[name]] = true
-	}
-	for i, node := range slices.Backward(f.graph.Node) {
-		if !wanted[i] {
-			continue
-		}
-		f.needed = append(f.needed, i)
-		for _, name := range node.Input {
-			switch producer, defined := producers[name]; {
-			case name == "":
-			case !defined:
-				refuse("%v: it reads %s, and nothing defines it", nodeAt(f.graph, i), quote(name))
-			case producer >= i:
-				refuse("%v: it reads %s too early: the graph is cyclic, or its nodes are out of order", nodeAt(f.graph, i), quote(name))
-			default:
-				wanted[producer] = true
-			}
-		}
-	}
-	slices.Reverse(f.needed)
-}
 
 // readGraph settles which axis is the batch, and traces the graph.
 func (m *Model) readGraph(f *onnxFile, cut string) {

@@ -37,7 +37,10 @@ func gemm(c *call) *tensor {
 	if bias == nil || beta == number(0) {
 		return y
 	}
-	return c.combine(formula.OpAdd, y, c.combine(formula.OpMul, onto(bias, y), c.scalarOf(y.kind, beta)))
+	if bias = onto(bias, y); beta != number(1) {
+		bias = c.combine(formula.OpMul, bias, c.scalarOf(y.kind, beta))
+	}
+	return c.combine(formula.OpAdd, y, bias)
 }
 
 func matMul(c *call) *tensor {
@@ -65,7 +68,7 @@ func (c *call) matrixProduct(a, b *tensor, transposed bool) *tensor {
 	agree(a.shape[last], b.shape[inner], a.shape, b.shape)
 	depth := a.shape.along(last)
 	if len(b.shape) == 2 && b.isNumbers() && b.shape.batchAxis() < 0 && a.varies() {
-		return c.applyLayer(a, c.layerOf(b, transposed))
+		return c.applyLayer(a, c.layerOf(matrix{b, transposed}))
 	}
 	rows := a.shape[max(last-1, 0):last] // a vector has no such axis
 	stackA, stackB := a.shape[:last-len(rows)], b.shape[:len(b.shape)-2]
@@ -75,17 +78,32 @@ func (c *call) matrixProduct(a, b *tensor, transposed bool) *tensor {
 	matrixA, matrixB, strides := stackA.spread(stack), stackB.spread(stack), b.shape.strides()
 	height, width := rows.size(), b.shape[outer:outer+1].size()
 	return c.tensorOf(a.kind, s, c.sums(s.elements(), func(i int, term func(x, y element)) {
-		matrix, row, column := i/width/height, i/width%height, i%width
-		firstA, firstB := (matrixA(matrix)*height+row)*depth, matrixB(matrix)*depth*width+column*strides[outer]
+		sheet, row, column := i/width/height, i/width%height, i%width
+		firstA, firstB := (matrixA(sheet)*height+row)*depth, matrixB(sheet)*depth*width+column*strides[outer]
 		for k := range depth {
 			term(a.at(firstA+k), b.at(firstB+k*strides[inner]))
 		}
 	}))
 }
 
-// layerOf reads a matrix of shape [inputs, outputs], or [outputs, inputs] if it is transposed.
-func (c *call) layerOf(w *tensor, transposed bool) network.Layer {
+// A matrix is a tensor of numbers, of shape [inputs, outputs], or [outputs, inputs] if it is transposed.
+type matrix struct {
+	*tensor
+	transposed bool
+}
+
+// layerOf reads a matrix once, though each use counts: it costs whoever runs the graph as much.
+func (c *call) layerOf(w matrix) network.Layer {
 	c.room.take(w.shape.size(), perWeight)
+	l, known := c.layers[w]
+	if !known {
+		l = w.layer()
+		c.layers[w] = l
+	}
+	return l
+}
+
+func (w matrix) layer() network.Layer {
 	height, width := w.shape[0], w.shape[1]
 	read := func(out []float64, first int) {
 		w.encoding.decode(out, w.raw[first*w.encoding.width:])
@@ -95,14 +113,14 @@ func (c *call) layerOf(w *tensor, transposed bool) network.Layer {
 			}
 		}
 	}
-	if transposed {
-		return network.DenseFunc(width, height, func(matrix []float64) {
+	if w.transposed {
+		return network.DenseFunc(width, height, func(weights []float64) {
 			for i := range height {
-				read(matrix[i*width:][:width], i*width)
+				read(weights[i*width:][:width], i*width)
 			}
 		})
 	}
-	return network.DenseFunc(height, width, func(matrix []float64) {
+	return network.DenseFunc(height, width, func(weights []float64) {
 		const band = 16 // rows that are turned together, to write whole cache lines
 		rows := make([]float64, min(band, height)*width)
 		for top := 0; top < height; top += band {
@@ -110,7 +128,7 @@ func (c *call) layerOf(w *tensor, transposed bool) network.Layer {
 			read(rows[:count*width], top*width)
 			for j := range width {
 				for i := range count {
-					matrix[j*height+top+i] = rows[i*width+j]
+					weights[j*height+top+i] = rows[i*width+j]
 				}
 			}
 		}

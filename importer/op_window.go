@@ -133,14 +133,17 @@ func conv(c *call) *tensor {
 }
 
 // pool reduces each window. If countPadding is set, the padding takes part as zeros.
-func (c *call) pool(dilated, countPadding bool, reduce reduction) *tensor {
+// The reduction will take at least perEntry of the allowance for each entry of a window but one.
+func (c *call) pool(dilated, countPadding bool, reduce reduction, perEntry int) *tensor {
 	x := c.real(0)
 	w := c.window(x, c.integers("kernel_shape"), dilated, c.opset >= 10 && c.flag("ceil_mode", 0))
 	s := slices.Concat(x.shape[:2], w.out)
 	positions, plane, entries := w.out.size(), w.in.size(), w.kernel.size()
 	c.room.take(s.elements(), (entries+1)*2*perElement)
-	groups := make([][]element, s.size())
+	c.room.expect(s.size(), (entries-1)*perEntry) // before the groups take their memory
+	groups, all := make([][]element, s.size()), make([]element, s.size()*entries)
 	for i := range groups {
+		groups[i] = all[i*entries:][:0:entries]
 		for entry := range entries {
 			if place := w.place(i%positions, entry); place >= 0 {
 				groups[i] = append(groups[i], x.at(i/positions*plane+place))
@@ -153,14 +156,14 @@ func (c *call) pool(dilated, countPadding bool, reduce reduction) *tensor {
 }
 
 func averagePool(c *call) *tensor {
-	return c.pool(c.opset >= 19, c.opset >= 7 && c.flag("count_include_pad", 0), means)
+	return c.pool(c.opset >= 19, c.opset >= 7 && c.flag("count_include_pad", 0), means, perTerm)
 }
 
 func maxPool(c *call) *tensor {
 	if c.opset >= 8 {
 		c.flag("storage_order", 0) // of the indices, which are refused
 	}
-	return c.pool(c.opset >= 10, false, maxima)
+	return c.pool(c.opset >= 10, false, maxima, 8*perValue)
 }
 
 // A reduction turns each group of elements into one.

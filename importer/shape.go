@@ -41,8 +41,8 @@ func (s shape) size() int {
 		refuse("a tensor has %d dimensions, and the most is %d", len(s), maxRank)
 	}
 	size, bound := 1, 1 // bound skips zeros, so that no part of s overflows either
-	for _, n := range s.sample() {
-		if n > maxSize/bound {
+	for _, n := range s {
+		if n = max(n, -n); n > maxSize/bound {
 			refuse("the shape %v is too large: export the model with smaller shapes", s)
 		}
 		size, bound = size*n, bound*max(n, 1)

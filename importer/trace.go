@@ -26,12 +26,16 @@ type tracer struct {
 	room    *allowance
 	batched bool               // some input has a batch axis
 	tensors map[string]*tensor // by name; nil for the result of a node at fault
+	layers  map[matrix]network.Layer
 	faults  UnsupportedError
 }
 
 func newTracer(f *onnxFile, batch batching) *tracer {
 	room := new(f.room)
-	t := &tracer{onnxFile: f, room: room, store: store{room: room, dir: f.folder, earned: map[string]int64{}}, tensors: map[string]*tensor{}}
+	t := &tracer{
+		onnxFile: f, room: room, store: store{room: room, dir: f.folder, earned: map[string]int64{}},
+		tensors: make(map[string]*tensor, len(f.initializers)+len(f.needed)), layers: map[matrix]network.Layer{},
+	}
 	count := 0
 	for _, v := range f.inputs {
 		within("the input "+quote(v.GetName()), func() {
@@ -90,6 +94,9 @@ func (t *tracer) run() (*graph.Graph, network.Type) {
 			t.blame(i, err)
 			_ = attempt(c.standIn) // without one, later nodes are checked by name alone
 		}
+		for _, producer := range t.spent[i] {
+			t.release(t.graph.Node[producer].Output)
+		}
 	}
 	if len(t.faults.Faults) > 0 {
 		refuseIf(&t.faults)
@@ -107,6 +114,16 @@ func (t *tracer) run() (*graph.Graph, network.Type) {
 	g, err := t.builder.Graph(t.settle(outputs))
 	refuseIf(err)
 	return g, dtype
+}
+
+// release lets go of the elements of large tensors that no node will read. [chain] still asks about the rest.
+func (t *tracer) release(names []string) {
+	const few = 64
+	for _, name := range names {
+		if x := t.tensors[name]; x != nil && len(x.elements) > few {
+			t.tensors[name] = &tensor{kind: x.kind, shape: x.shape, product: x.product}
+		}
+	}
 }
 
 func (t *tracer) blame(index int, reason error) {

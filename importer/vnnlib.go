@@ -17,10 +17,10 @@ const (
 	maxNesting = 32
 )
 
-var (
-	smtToken   = regexp.MustCompile(`^(?:\s+|;[^\r\n]*|[()]|[^\s();]+)`)
-	smtDecimal = regexp.MustCompile(`^[-+]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][-+]?\d{1,3})?$`)
-)
+// A number's text is kept short, and its exponent small, as it is read exactly.
+const maxNumberLength = 1 << 10
+
+var smtDecimal = regexp.MustCompile(`^[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d\d?\d?)?$`)
 
 // A property reads the conditions on the inputs X_0, X_1, ... from a VNN-LIB 1.0 file.
 type property struct {
@@ -83,8 +83,18 @@ func propertySides(data []byte) []formula.Side {
 // next returns the next parenthesis or word, or "" at the end.
 func (p *property) next() string {
 	for len(p.rest) > 0 {
-		token := smtToken.Find(p.rest)
-		p.rest, p.line = p.rest[len(token):], p.line+bytes.Count(token, []byte("\n"))
+		ends := " \t\r\n\f();"
+		if p.rest[0] == ';' {
+			ends = "\r\n"
+		}
+		length := bytes.IndexAny(p.rest, ends)
+		if length < 0 {
+			length = len(p.rest)
+		}
+		token := p.rest[:max(length, 1)]
+		if p.rest = p.rest[len(token):]; token[0] == '\n' {
+			p.line++
+		}
 		if token[0] != ';' && len(bytes.TrimSpace(token)) > 0 {
 			return string(token)
 		}
@@ -202,7 +212,7 @@ func (p *property) termFrom(token string, depth int) smtTerm {
 	case p.declared[token]:
 		_, isInput := inputIndex(token)
 		return smtTerm{name: token, hasInput: isInput}
-	case smtDecimal.MatchString(token):
+	case len(token) <= maxNumberLength && smtDecimal.MatchString(token):
 		value, _ := new(big.Rat).SetString(token) // cannot fail on such text
 		return smtTerm{value: value}
 	case token != "(" || depth > maxNesting:

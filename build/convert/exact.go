@@ -41,6 +41,10 @@ func (e Exact) Build(ctx context.Context, t network.Type, _ float64) (*block.Res
 }
 
 func layOut(ctx context.Context, g *graph.Graph, t network.Type) (*network.Network, error) {
+	outline, err := g.Outline()
+	if err = cmp.Or(err, checkOutline(t, g, outline)); err != nil {
+		return nil, err
+	}
 	normal, err := g.Normal(ctx)
 	if err != nil {
 		return nil, err
@@ -54,10 +58,13 @@ func layOut(ctx context.Context, g *graph.Graph, t network.Type) (*network.Netwo
 		inputs := c.width
 		c.advance(neurons, first)
 		first, entries = first+len(neurons), entries+int64(inputs+1)*int64(c.width)
-		if err := cmp.Or(ctx.Err(), checkChain(t, len(normal.Stages)+1, entries)); err != nil {
+		if err := cmp.Or(ctx.Err(), checkChain(t, len(c.layers)+1, entries)); err != nil {
 			return nil, err
 		}
 		stage.Add(1)
+	}
+	if err := checkChain(t, len(c.layers)+1, entries+int64(c.width+1)*int64(g.Outputs())); err != nil {
+		return nil, err
 	}
 	var outputs []network.Row
 	for _, p := range c.pending[first:] {
@@ -68,6 +75,15 @@ func layOut(ctx context.Context, g *graph.Graph, t network.Type) (*network.Netwo
 		return nil, fmt.Errorf("the chain cannot be stored in %v: %w", t, err)
 	}
 	return n, nil
+}
+
+// checkOutline is [checkChain] for the least that a graph can take: a relu for each neuron.
+func checkOutline(t network.Type, g *graph.Graph, o graph.Outline) error {
+	inputs, entries := g.Inputs(), int64(0)
+	for _, width := range append(o.Widths, g.Outputs()) {
+		inputs, entries = width, entries+int64(inputs+1)*int64(width)
+	}
+	return checkChain(t, len(o.Widths)+1, entries)
 }
 
 // checkChain refuses a chain that could not be written and read back. A file stores zeros too.

@@ -41,7 +41,7 @@ func checkSameFunction(t *testing.T, n *network.Network, targets []string, rng *
 
 func TestExactIsTheSameFunction(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 150 {
+	for range unlessShort(150, 20) {
 		g, targets := randomModel(t, rng, 1+rng.IntN(3), linearActivations)
 		checkSameFunction(t, chainOf(t, g), targets, rng)
 	}

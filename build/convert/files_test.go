@@ -38,6 +38,9 @@ func TestOnnxruntimeAgreesOnSourceAndResult(t *testing.T) {
 		{"../../importer/testdata/legacy_gelu_erf.onnx", "-1:1,0:3", 1e-2},
 		{"../../importer/testdata/legacy_relu_batchnorm.onnx", "-3:3", 1e-2},
 	} {
+		if testing.Short() {
+			c.box, c.eps = "0:0.25", 10*c.eps
+		}
 		source := load(t, c.path)
 		results := []*block.Result{must(Model{Graph: source.Graph, Domain: domain(t, c.box)}.Build(t.Context(), source.Type, c.eps))(t)}
 		if chain, err := (Exact{source}).Build(t.Context(), source.Type, 0); err == nil {
@@ -104,7 +107,7 @@ func TestPiecewiseLinearCorpus(t *testing.T) {
 func TestThreeTanhLayersAreSmall(t *testing.T) {
 	needCorpus(t)
 	g := load(t, corpus+"exported/legacy_tanh.onnx").Graph
-	result := must(Model{Graph: g, Domain: domain(t, "-3:3")}.Build(t.Context(), network.Float64, 5e-3))(t)
+	result := must(Model{Graph: g, Domain: domain(t, unlessShort("-3:3", "1:1.01"))}.Build(t.Context(), network.Float64, 5e-3))(t)
 	checkOnSamples(t, g, result)
 	if relus, size := result.Network.Measures().Relus, export.Size(result.Network); relus > 3000 || size > 8e6 {
 		t.Errorf("got %d relus in %d bytes", relus, size)

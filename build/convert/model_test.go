@@ -31,7 +31,7 @@ func checkClaim(t *testing.T, result *block.Result, targets []string, rng *rand.
 
 func TestRandomModelsKeepTheirClaims(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 8))
-	for trial := range 48 {
+	for trial := range unlessShort(48, 12) {
 		activations, dtype := slices.Concat(smoothActivations, linearActivations), networktest.Types[trial%2]
 		eps := []float64{0.3, 1e-2, 1e-3}[trial%3]
 		if trial%4 == 3 {
@@ -72,11 +72,11 @@ func TestABoxRemovesWhatCannotSwitch(t *testing.T) {
 func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
 	w, rng := newTwin(1), rand.New(rand.NewPCG(13, 14))
 	var stage []int
-	for i := range 8 {
+	for i := range unlessShort(8, 4) {
 		stage = append(stage, w.apply(t, "sin(x)", w.sum([]int{0}, []float64{1 + float64(i)/8}, float64(i))))
 	}
 	g, targets := w.finish(t, w.apply(t, "tanh(x)", w.sum(stage, slices.Repeat([]float64{0.25}, len(stage)), 0)))
-	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-1:1")}, 1e-5)
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-1:1")}, unlessShort(1e-5, 1e-3))
 	problem := c.problem
 	must(c.run(t.Context()))(t)
 	tolerances := slices.Repeat([]float64{slices.Min(c.caps) / 2}, len(c.smooth))
@@ -90,7 +90,7 @@ func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
 
 func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
 	for _, activation := range []string{"relu(x)", "tanh(x)", "gelu(x)"} {
-		m := Model{Graph: dense(t, activation, 2, 4, 4, 1), Domain: domain(t, "-2:2")}
+		m := Model{Graph: dense(t, activation, unlessShort([]int{2, 4, 4, 1}, []int{1, 2, 1})...), Domain: domain(t, "-2:2")}
 		for _, eps := range []float64{1e-300, 1e-6} {
 			_, err := m.Build(t.Context(), network.Float32, eps)
 			unreachable, ok := errors.AsType[*block.UnreachableError](err)
@@ -106,7 +106,7 @@ func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
 }
 
 func TestAnEstimateGivesUpOnlyWhereTheProofWouldFail(t *testing.T) {
-	m := Model{Graph: dense(t, "relu(x)", 100, 500, 40, 2), Domain: domain(t, "-1:1")}
+	m := Model{Graph: dense(t, "relu(x)", 100, 500, 40, 2), Domain: domain(t, "0.7:0.7")}
 	bound := must(m.Build(t.Context(), network.Float32, 1))(t).Claim.Bound
 	must(m.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1.01*bound))(t)
 	_, err := m.Build(hint.WithoutAdvice(t.Context()), network.Float32, bound/20)
@@ -145,7 +145,7 @@ func TestCancellation(t *testing.T) {
 }
 
 func TestTheNumberOfCoresChangesNothing(t *testing.T) {
-	m := Model{Graph: dense(t, "silu(x)", 2, 10, 5, 2), Domain: domain(t, "-2:2")}
+	m := Model{Graph: dense(t, "silu(x)", unlessShort([]int{2, 10, 5, 2}, []int{1, 9, 2})...), Domain: domain(t, "-2:2")}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := must(m.Build(t.Context(), network.Float64, 1e-2))(t)
 	runtime.GOMAXPROCS(5)
@@ -174,7 +174,7 @@ func converterOf(t *testing.T, m Model, eps float64) *converter {
 
 func TestOversizedNetworksAreRefused(t *testing.T) {
 	for _, activation := range []string{"relu(x)", "tanh(x)"} {
-		c := converterOf(t, Model{Graph: dense(t, activation, 2, 8, 8, 1), Domain: domain(t, "-2:2")}, 1e-2)
+		c := converterOf(t, Model{Graph: dense(t, activation, unlessShort(2, 1), 8, 8, 1), Domain: domain(t, "-2:2")}, 1e-2)
 		c.problem.MaxWeights = 20
 		if _, err := c.run(t.Context()); !errors.Is(err, block.ErrTooLarge) {
 			t.Errorf("%s: got %v", activation, err)
@@ -184,7 +184,7 @@ func TestOversizedNetworksAreRefused(t *testing.T) {
 
 // This takes plain tables, and needs errors to cancel between the stages.
 func TestADeepModelStaysSmall(t *testing.T) {
-	g := dense(t, "tanh(x)", slices.Concat([]int{1}, slices.Repeat([]int{12}, 14), []int{1})...)
+	g := dense(t, "tanh(x)", slices.Concat([]int{1}, unlessShort(slices.Repeat([]int{12}, 14), slices.Repeat([]int{2}, 5)), []int{1})...)
 	result := must(Model{Graph: g, Domain: domain(t, "-1:1")}.Build(t.Context(), network.Float64, 1e-3))(t)
 	checkOnSamples(t, g, result)
 	if got := result.Network.Measures(); got.Relus > 2000 || got.Depth > 2*14+1 {

@@ -26,7 +26,7 @@ func (g *Graph) Network(t network.Type) *network.Network {
 	if len(g.nodes) == 0 || g.nodes[0].functions != nil || !slices.Equal(g.nodes[0].reads, Span(0, g.inputs)) {
 		return nil
 	}
-	layers, last := leadingChain(g.nodes, g.readers()), &g.nodes[len(g.nodes)-1]
+	layers, last := leadingChain(g.nodes, g.readers()), g.nodes[len(g.nodes)-1]
 	if 2*len(layers)-1 != len(g.nodes) || !slices.Equal(g.outputs, Span(last.first, last.size())) {
 		return nil
 	}
@@ -50,14 +50,14 @@ func (g *Graph) readers() []int {
 
 // leadingChain returns the layers of the longest run of affine nodes, from the first,
 // with a node of relus between each two and nothing else that reads the inner values.
-func leadingChain(nodes []node, readers []int) []network.Layer {
+func leadingChain(nodes []*node, readers []int) []network.Layer {
 	feeds := func(n, next *node) bool {
 		return slices.Equal(next.reads, Span(n.first, n.size())) && slices.Max(readers[n.first:][:n.size()]) == 1
 	}
 	layers := []network.Layer{nodes[0].layer}
 	for ; len(nodes) >= 3; nodes = nodes[2:] {
-		relus, next := &nodes[1], &nodes[2]
-		if relus.functions == nil || next.functions != nil || !feeds(&nodes[0], relus) || !feeds(relus, next) ||
+		relus, next := nodes[1], nodes[2]
+		if relus.functions == nil || next.functions != nil || !feeds(nodes[0], relus) || !feeds(relus, next) ||
 			slices.ContainsFunc(relus.functions, func(f *function) bool { return !f.isRelu }) {
 			break
 		}

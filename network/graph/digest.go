@@ -49,7 +49,7 @@ func (g *Graph) Digest() string {
 	for k := 0; k < len(mentioned); k++ {
 		hash.Write(record)
 		v := mentioned[k]
-		n := &g.nodes[sort.Search(len(g.nodes), func(i int) bool { return g.nodes[i].first > v })-1]
+		n := g.nodes[sort.Search(len(g.nodes), func(i int) bool { return g.nodes[i].first > v })-1]
 		if n.functions != nil {
 			sum := formulas.of(n.functions[v-n.first].formula)
 			record = append(append(record[:0], 'f'), sum[:]...)

@@ -6,6 +6,10 @@
 // float, such as the 1/sqrt(variance+epsilon) of a batch normalisation, stays in
 // a formula. A runtime's result differs from the graph's by that runtime's rounding.
 //
-// A graph can be evaluated, enclosed and identified by its digest.
+// Most graphs come from package importer. A [Builder] makes one by hand, and [FromNetwork]
+// from a chain. A graph can be evaluated, enclosed and identified by its digest.
 // [Graph.Normal] rewrites it as stages of neurons, the form that a converter walks.
+//
+// Proofs rest on enclose.go, sum.go and series.go, and on the normal form: normal.go,
+// activation.go, form.go, peel.go, lower.go and pieces.go. None rests on evaluation.
 package graph

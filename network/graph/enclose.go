@@ -19,8 +19,8 @@ func (g *Graph) Enclose(box formula.Box, out []interval.Interval) error {
 	values := make([]interval.Interval, len(g.live))
 	copy(values, box)
 	var scratch []ends
-	for i := range g.nodes {
-		if n := &g.nodes[i]; n.functions == nil {
+	for _, n := range g.nodes {
+		if n.functions == nil {
 			scratch = n.encloseRows(values, g.live, scratch)
 		} else if err := n.encloseFunctions(values, g.live); err != nil {
 			return fmt.Errorf("graph: %w", err)

@@ -17,7 +17,7 @@ const Variable = "x"
 // safe for concurrent use.
 type Graph struct {
 	inputs  int
-	nodes   []node
+	nodes   []*node
 	outputs []int
 	live    []bool // for each value, whether an output depends on it
 
@@ -57,7 +57,7 @@ func (g *Graph) Outputs() int { return len(g.outputs) }
 // from 0, and a method panics if it is given one that does not exist yet.
 type Builder struct {
 	inputs, values int
-	nodes          []node
+	nodes          []*node
 	functions      map[*formula.Expr]*function
 }
 
@@ -66,13 +66,16 @@ func NewBuilder(inputs int) *Builder {
 	return &Builder{inputs: inputs, values: inputs, functions: map[*formula.Expr]*function{}}
 }
 
+// Values returns how many there are so far, which is the number of the next.
+func (b *Builder) Values() int { return b.values }
+
 // Affine adds the rows of l, whose inputs are the values in reads, and returns
 // the number of the first row. The weights must be finite.
 func (b *Builder) Affine(reads []int, l network.Layer) (first int) {
 	if len(reads) != l.Inputs() {
 		panic("graph: the layer needs one value for each of its inputs")
 	}
-	return b.add(node{reads: reads, layer: l})
+	return b.add(&node{reads: reads, layer: l})
 }
 
 // Elementwise adds formulas[i] of the value reads[i] for each i, and returns the
@@ -93,10 +96,10 @@ func (b *Builder) Elementwise(reads []int, formulas []*formula.Expr) (first int,
 		}
 		functions[i] = b.functions[f]
 	}
-	return b.add(node{reads: reads, functions: functions}), nil
+	return b.add(&node{reads: reads, functions: functions}), nil
 }
 
-func (b *Builder) add(n node) int {
+func (b *Builder) add(n *node) int {
 	n.first, n.reads = b.values, b.existing(n.reads)
 	if n.size() > 0 {
 		b.nodes = append(b.nodes, n)
@@ -125,7 +128,7 @@ func (b *Builder) Graph(outputs []int) (*Graph, error) {
 	}
 	for _, n := range slices.Backward(b.nodes) {
 		if slices.Contains(g.live[n.first:][:n.size()], true) {
-			g.markReads(&n)
+			g.markReads(n)
 			g.nodes = append(g.nodes, n)
 		}
 	}

@@ -43,7 +43,7 @@ func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
 	var e expansion
 	for _, n := range g.nodes {
 		read := n.distinctValues(forms)
-		if err := e.add(&n, g.live, func(v int) int { return len(forms[v].Terms) }, func(_ int, sum int64) int64 { return min(sum, read) }); err != nil {
+		if err := e.add(n, g.live, func(v int) int { return len(forms[v].Terms) }, func(_ int, sum int64) int64 { return min(sum, read) }); err != nil {
 			return nil, err
 		}
 		for i := range n.size() {

@@ -33,57 +33,79 @@ func (e *expansion) add(n *node, live []bool, terms func(v int) int, merged func
 	return nil
 }
 
-// Outline is what can be told of a [Normal] without the memory that it takes.
+// Outline is what can be told of a [Normal] without the memory that it takes. Its counts may fall
+// short, but are never too high unless weights cancel or a value is read twice in one sum.
 type Outline struct {
-	Weights int64 // at least so many, unless some cancel
+	Weights int64
 	Smooth  int   // the neurons whose activation has no pieces
+	Widths  []int // the neurons of each stage
+}
+
+// sketch is what an outline knows of one value's form.
+type sketch struct {
+	terms, depth int32
+	single       bool // it is an input or a neuron, but for a line
+	activated    bool // a neuron that reads it has been counted
 }
 
 // Outline lets a caller refuse a graph that is too large. Its errors are those of [Graph.Normal].
 func (g *Graph) Outline() (Outline, error) {
-	// A form has at least the terms of the longest that it reads, and one for each neuron that it reads.
-	terms, isNeuron := make([]int, len(g.live)), make([]bool, len(g.live))
+	values := make([]sketch, len(g.live))
 	for v := range g.inputs {
-		terms[v], isNeuron[v] = 1, true
+		values[v] = sketch{terms: 1, single: true}
 	}
 	var o Outline
 	var e expansion
-	s, made := newSplitter(), map[neuronKey]bool{}
+	s := newSplitter()
 	for _, n := range g.nodes {
-		err := e.add(&n, g.live, func(v int) int { return terms[v] }, func(row int, _ int64) int64 {
-			longest, neurons := 0, 0
-			for input := range n.layer.Terms(row) {
-				if longest = max(longest, terms[n.reads[input]]); isNeuron[n.reads[input]] {
-					neurons++
-				}
-			}
-			terms[n.first+row] = max(longest, neurons)
-			return int64(terms[n.first+row])
+		err := e.add(n, g.live, func(v int) int { return int(values[v].terms) }, func(row int, _ int64) int64 {
+			values[n.first+row] = n.sketchRow(row, values)
+			return int64(values[n.first+row].terms)
 		})
 		if err != nil {
 			return Outline{}, err
 		}
 		for i, f := range n.functions {
-			v, read := n.first+i, n.reads[i]
-			if !g.live[v] || f.formula.IsConstant() {
-				continue
-			}
-			p := s.split(f.formula)
-			if p.activation == nil {
-				terms[v], isNeuron[v] = terms[read], isNeuron[read]
-				continue
-			}
-			key := neuronKey{read, p.innerHash, p.activation}
-			if terms[v], isNeuron[v] = 1, !made[key]; isNeuron[v] {
-				made[key], o.Weights = true, o.Weights+int64(terms[read])
-				if p.activation.Pieces == nil && !p.kinked {
-					o.Smooth++
-				}
+			if g.live[n.first+i] && !f.formula.IsConstant() {
+				values[n.first+i] = o.apply(s.split(f.formula), &values[n.reads[i]])
 			}
 		}
 	}
 	for _, v := range g.outputs {
-		o.Weights += int64(terms[v])
+		o.Weights += int64(values[v].terms)
 	}
 	return o, nil
+}
+
+// sketchRow gives a row the terms of the longest form that it reads, or one for each single value.
+func (n *node) sketchRow(row int, values []sketch) (sum sketch) {
+	var singles int32
+	for input := range n.layer.Terms(row) {
+		x := values[n.reads[input]]
+		if sum.terms, sum.depth = max(sum.terms, x.terms), max(sum.depth, x.depth); x.single {
+			singles++
+		}
+	}
+	sum.terms = max(sum.terms, singles)
+	return sum
+}
+
+// apply counts the neuron of a formula, unless another reads x, as they might be one.
+func (o *Outline) apply(p *parts, x *sketch) sketch {
+	if p.activation == nil {
+		return *x
+	}
+	y := sketch{terms: 1, depth: x.depth + 1, single: !x.activated}
+	if x.activated {
+		return y
+	}
+	if int(x.depth) == len(o.Widths) {
+		o.Widths = append(o.Widths, 0)
+	}
+	x.activated = true
+	o.Widths[x.depth]++
+	if o.Weights += int64(x.terms); p.activation.Pieces == nil && !p.kinked {
+		o.Smooth++
+	}
+	return y
 }

@@ -39,7 +39,7 @@ func (g *Graph) newPlan() *plan {
 	p, work := &plan{inputs: c.write(Span(0, g.inputs)...)}, g.inputs
 	for nodes := g.nodes; len(nodes) > 0; {
 		var s pass
-		if n := &nodes[0]; n.functions != nil {
+		if n := nodes[0]; n.functions != nil {
 			for i, f := range n.functions {
 				if g.live[n.first+i] { // its column is taken first, since a mapper cannot work in place
 					s.out, s.in = append(s.out, c.write(n.first+i)...), append(s.in, c.read(n.reads[i])...)
@@ -52,7 +52,7 @@ func (g *Graph) newPlan() *plan {
 			for _, l := range leadingChain(nodes, readers) {
 				chain, work = append(chain, kernelLayer(l)), work+l.Nonzeros()
 			}
-			last := &nodes[2*len(chain)-2]
+			last := nodes[2*len(chain)-2]
 			s.chain = kernel.NewRunner[float64](kernel.Compile[float64](chain))
 			s.in = c.read(n.reads...)
 			s.out, nodes = c.write(Span(last.first, last.size())...), nodes[2*len(chain)-1:]

@@ -1,0 +1,59 @@
+package convert
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
+)
+
+// repeated returns a model that uses one square matrix of halves in all its layers.
+func repeated(t *testing.T, activation string, width, layers int) *graph.Graph {
+	halves := slices.Repeat([]float64{0.5}, width*width)
+	l, formulas := network.Dense(width, halves, halves[:width]), slices.Repeat([]*formula.Expr{formula.MustParse(activation)}, width)
+	b, first := graph.NewBuilder(width), 0
+	for range layers {
+		first = must(b.Elementwise(graph.Span(b.Affine(graph.Span(first, width), l), width), formulas))(t)
+	}
+	return must(b.Graph(graph.Span(first, width)))(t)
+}
+
+// elementwise returns a model that applies an activation to each of its inputs.
+func elementwise(t *testing.T, activation string, width int) *graph.Graph {
+	b := graph.NewBuilder(width)
+	first := must(b.Elementwise(graph.Span(0, width), slices.Repeat([]*formula.Expr{formula.MustParse(activation)}, width)))(t)
+	return must(b.Graph(graph.Span(first, width)))(t)
+}
+
+func TestOversizedModelsAreRefusedInLittleMemory(t *testing.T) {
+	onBox := func(g *graph.Graph) block.Builder { return Model{Graph: g, Domain: domain(t, "0:1")} }
+	exact := func(g *graph.Graph) block.Builder { return Exact{&importer.Model{Graph: g}} }
+	for want, builder := range map[string]block.Builder{
+		"a bound is proved for at most 33554432": onBox(repeated(t, "relu(x)", 500, 135)),
+		"the limit is 4096":                      onBox(repeated(t, "tanh(x)", 1000, 5)),
+		"their product may be at most":           onBox(repeated(t, "tanh(x)", 1000, 2)),
+		"2 GB":                                   exact(elementwise(t, "relu(x)", 200_000)),
+		"layers that can be read back":           exact(repeated(t, "relu(x)", 1, block.MaxDepth)),
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := builder.Build(t.Context(), network.Float64, 1e-3)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), want) || used > 20<<20 {
+			t.Errorf("got %v after allocating %d bytes, want %q", err, used, want)
+		}
+	}
+}
+
+// Each activation takes two relus, which an outline cannot tell.
+func TestAChainIsRefusedOnceItPassesTwoGigabytes(t *testing.T) {
+	if _, err := layOut(t.Context(), elementwise(t, "abs(x)", 11_000), network.Float64); err == nil || !strings.Contains(err.Error(), "2 GB") {
+		t.Errorf("got %v", err)
+	}
+}
