@@ -21,6 +21,9 @@ func (o outcome) lags(whole formula.Box, above float64, budget int64) bool {
 	return o.spent >= leastTrial && t >= 0.125 && 1-o.share(whole, above) < t*t
 }
 
+// firstReview is the work after which [search.outOfReach] adds little to it.
+func (s *search) firstReview() int64 { return max(leastTrial/2, 64*s.root.cost) }
+
 // outOfReach reports whether it would take far more than the budget to bring the open cells down to a goal.
 //
 // On average a [search.sounding] is that work. Capped at 4 budgets, it is less. If the budget does

@@ -33,10 +33,10 @@ func countPieces(ctx context.Context, n *network.Network, on interval.Interval, 
 		return Count{}, fmt.Errorf("proof: counting pieces needs one input and a finite interval, not %d and %v", n.Inputs(), on)
 	}
 	progress.Start(ctx, "counting linear pieces", 0)
-	// Most networks are done within a short trial.
-	const trials = 64 // in the budget
+	// A short trial is enough for most networks, and for any with one hidden layer.
+	short := min(max(budget/64, 2048*int64(n.Measures().Nonzeros)), budget)
 	w := walk.New(n)
-	trial, exact := w.Count(ctx, on, budget/trials)
+	trial, exact := w.Count(ctx, on, short)
 	if exact {
 		return Count{trial, true}, nil
 	}
@@ -47,7 +47,7 @@ func countPieces(ctx context.Context, n *network.Network, on interval.Interval, 
 		}
 	}
 	bends, err := countBends(ctx, n, on, 2*budget)
-	if !walked && bends < trials/2*trial { // rounding hides the bends, so a walk finds more
+	if !walked && int64(bends) < budget/2/short*int64(trial) { // rounding hides the bends, so a walk finds more
 		pieces, exact = walk.CountHalves(ctx, n, on, budget/2)
 	}
 	return Count{max(pieces, trial, 1+bends), exact}, cmp.Or(err, ctx.Err())

@@ -134,7 +134,7 @@ func (p *Problem) settleRounding(ctx context.Context, s *search, rounding *cover
 	if err := rounding.refine(ctx, aim, p.Bound, min(budget/3, leastTrial)); err != nil {
 		return err
 	}
-	if rounding.spent > leastTrial/2 {
+	if rounding.bound() > aim && rounding.spent > s.firstReview() {
 		if vain, err := s.outOfReach(ctx, []cell{s.root}, p.Bound, budget); vain || err != nil {
 			return err
 		}

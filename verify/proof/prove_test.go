@@ -13,6 +13,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/build/reproducible"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -179,8 +180,34 @@ func TestBudgetIsKeptOnAnyNumberOfCores(t *testing.T) {
 
 func TestHopelessSearchIsGivenUp(t *testing.T) {
 	p := problemOf(must(compiled("hypot(x,y)", "x=-1:1,y=-1:1").Build(t.Context(), network.Float64, 1e-6)))
-	p.Budget = 160_000
-	if r := must(Prove(t.Context(), p)); !r.GaveUp || r.Cells > p.Budget*3/4 || r.Total() <= p.Bound {
+	if r := must(Prove(t.Context(), p)); !r.GaveUp || r.Cells > DefaultBudget/32 || r.Total() <= p.Bound {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestSoundingsSpareASearchThatJustFits(t *testing.T) {
+	p := problemOf(must(compiled("hypot(x,y)", "x=-1:1,y=-1:1").Build(t.Context(), network.Float64, 2e-3)))
+	s := newSearch(t.Context(), &p, must(newCircuit(p.Network)), newBasis(2), math.MaxInt64, 0)
+	all := must(s.run(t.Context(), pass{threshold: func(float64) float64 { return p.Bound }, enough: p.Bound, budget: DefaultBudget}))
+	for budget, want := range map[int64]bool{all.spent: false, all.spent / 16: true} {
+		if got := must(s.outOfReach(t.Context(), []cell{s.root}, p.Bound, budget)); got != want || len(all.open) > 0 {
+			t.Errorf("a search of %d cells is out of reach for %d: %v", all.spent, budget, got)
+		}
+	}
+}
+
+func TestLaggingSearchIsNoticed(t *testing.T) {
+	whole, open := formula.Box{unitInterval}, []cell{{box: formula.Box{{Lo: 0, Hi: 0.875}}, bound: 2}}
+	for spent, want := range map[int64]bool{1 << 16: false, 1 << 18: false, 1 << 19: true} {
+		if got := (outcome{open: open, spent: spent}).lags(whole, 1, 1<<20); got != want {
+			t.Errorf("with an eighth decided after %d cells: got %v", spent, got)
+		}
+	}
+}
+
+func TestHopelessRoundingIsGivenUp(t *testing.T) {
+	p := problemOf(must(reproducible.Builder{Original: book.Sawtooth{Folds: 12}}.Build(t.Context(), network.Float32, 1e-4)))
+	if r := must(Prove(t.Context(), p)); r.Cells > 2*leastTrial || r.Rounding <= p.Bound {
 		t.Errorf("got %+v", r)
 	}
 }

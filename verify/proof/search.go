@@ -84,9 +84,7 @@ type pass struct {
 // is enough, or the budget is spent or seen to be too small.
 func (s *search) run(ctx context.Context, p pass) (all outcome, err error) {
 	all.open = []cell{s.root}
-	// Soundings cost about as much as a hundred of the first cell, which a short search is spared.
-	review := min(1024*s.root.cost, leastTrial)
-	for len(all.open) > 0 && s.best.error <= p.enough {
+	for review := s.firstReview(); len(all.open) > 0 && s.best.error <= p.enough; {
 		left, threshold := p.budget-all.spent, p.threshold(s.best.error)
 		quota := min(max(all.spent/8, 32*s.root.cost), mostQuota, 1+left/8)
 		count := all.rank(threshold, quota, left)
