@@ -16,7 +16,7 @@ type gap struct {
 // measureGaps sets the distance of each of the report's runtimes from the others and from our
 // own evaluator, and returns the largest.
 func (r *Report) measureGaps(probes []probe, runtimes []outputs) gap {
-	own := outputs{name: "our own evaluator"}
+	own := outputs{name: "our own evaluator", y: make([]float64, 0, len(probes)*r.Network.Outputs())}
 	for _, p := range probes {
 		own.y = append(own.y, p.y...)
 	}

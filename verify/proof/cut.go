@@ -45,9 +45,9 @@ func divide(box, whole formula.Box, count int) []formula.Box {
 // quadratic in the nodes that bend on it. A deep network with one input often has a stretch of
 // layers for each part of the box, and then several cells are less work than one.
 func (c *circuit) cheapestGrid() int {
-	const nodesPerCell, mostCells = 256, 256
+	const layersPerCell, mostSize = 96, 1 << 22 // each cell also pays for the size of the whole network
 	if c.network.Inputs() > 1 {
 		return 1
 	}
-	return min(1<<bits.Len(uint(len(c.graph.nodes)/nodesPerCell)), mostCells)
+	return 1 << bits.Len64(uint64(min(int64(c.network.Depth()/layersPerCell), mostSize/(1+c.size))))
 }

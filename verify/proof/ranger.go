@@ -13,7 +13,8 @@ import (
 const (
 	rangeWork  = 1 << 27 // a few seconds, for ranges that may be far too wide
 	freeWork   = 1 << 21 // for ranges that are tight already
-	rangeCells = 1 << 10 // a finer grid hardly helps
+	rangeCuts  = 10      // a finer grid hardly helps
+	rangeCells = 1 << rangeCuts
 )
 
 // ranger encloses every node of a circuit on a box. Whenever some tiles cover the box, the hull
@@ -42,7 +43,7 @@ func newRanger(ctx context.Context, c *circuit, box formula.Box) *ranger {
 
 // refine covers the box with ever finer grids, and returns the last. A grid often gains nothing
 // until it resolves the network's teeth, so the gain so far is no guide. What is left to gain is:
-// the work allowed is in proportion to the [excess].
+// the work allowed is in proportion to the [excess], and to the share of the sides that a grid can cut.
 func (r *ranger) refine(ctx context.Context, reached [][]interval.Interval) ([]tile, error) {
 	count := r.cheapestGrid()
 	tiles, err := r.cover(ctx, count)
@@ -51,7 +52,8 @@ func (r *ranger) refine(ctx context.Context, reached [][]interval.Interval) ([]t
 		tiles, err = r.cover(ctx, count)
 	}
 	for err == nil && count < rangeCells/2 {
-		allowed := min(freeWork+int64(2*rangeWork*excess(r.ranges(), reached)), rangeWork) - r.spent
+		hope := excess(r.ranges(), reached) * min(rangeCuts/float64(len(r.box)), 1)
+		allowed := min(freeWork+int64(2*rangeWork*hope), rangeWork) - r.spent
 		// Twice the tiles take at most about twice the work.
 		finer := count
 		for work := workOf(tiles); finer < min(16*count, rangeCells) && 2*work <= allowed; work *= 2 {
