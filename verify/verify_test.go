@@ -75,7 +75,7 @@ func TestEveryChangedWeightIsRefutedWithAWitness(t *testing.T) {
 	for k, layer := range squareLayers() {
 		original, _ := network.Matrix[float64](layer)
 		for i := range original {
-			if original[i] == 0 {
+			if original[i] == 0 || testing.Short() && i%4 != k%4 {
 				continue
 			}
 			weights, bias := network.Matrix[float64](layer)

@@ -16,9 +16,10 @@ import (
 )
 
 func TestSlantedKinksAreProved(t *testing.T) {
-	for _, target := range []string{
+	targets := []string{
 		"max(x,y)-z", "min(x,y,z)", "abs(0.3*x-y/7+0.1)+z", "clip(x+y,-0.5,1)-max(abs(x),abs(z))", "max(x,y)+2*sin(z)",
-	} {
+	}
+	for _, target := range targets[:2+trials(len(targets)-2)] {
 		for _, dtype := range networktest.Types {
 			p := problemOf(must(compiled(target, "x=-1:1,y=-pi:1,z=0:0.7").Build(t.Context(), dtype, 1e-3)))
 			p.Budget = 20_000
@@ -56,7 +57,7 @@ func kinked(random *rand.Rand, depth int) string {
 
 func TestAbsorbedTargetsAgainstRationalArithmetic(t *testing.T) {
 	random := rand.New(rand.NewPCG(13, 14))
-	for i := range 120 {
+	for i := range trials(120) {
 		r := must(compiled(kinked(random, 1+i%3), "x=-1:1,y=-0.3:2").Build(t.Context(), networktest.Types[i%2], 1e-2))
 		p := problemOf(r)
 		if p.Budget = 1 << (4 + random.IntN(8)); random.IntN(3) > 0 {
@@ -68,7 +69,7 @@ func TestAbsorbedTargetsAgainstRationalArithmetic(t *testing.T) {
 
 func TestExtremeWeightsAgainstRationalArithmetic(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 18))
-	for i := range 360 {
+	for i := range trials(360) {
 		dtype := networktest.Types[i%2]
 		spread := []int{20, 127, 127, 500, 60, 1023}[i%6]
 		draw := func() float64 {

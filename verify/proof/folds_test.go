@@ -49,7 +49,7 @@ func nearFolds(t *testing.T, dtype network.Type, random *rand.Rand) *network.Net
 
 func TestExactFoldsAndCopiesBoundEveryRuntime(t *testing.T) {
 	random, exact := rand.New(rand.NewPCG(15, 16)), 0
-	for i := range 1200 {
+	for i := range trials(1200) {
 		dtype := networktest.Types[i%2]
 		n, side := nearFolds(t, dtype, random), interval.Interval{Hi: []float64{1, 1, 0.6, 3, 40}[random.IntN(5)]}
 		c := must(newCircuit(n))
@@ -68,7 +68,7 @@ func TestExactFoldsAndCopiesBoundEveryRuntime(t *testing.T) {
 			}
 		}
 	}
-	if exact < 200 || exact > 1000 {
+	if exact < trials(200) || exact > trials(1000) {
 		t.Errorf("%d networks were found exact, so the test shows little", exact)
 	}
 }

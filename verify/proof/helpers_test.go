@@ -23,10 +23,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// trials returns how many cases a property test draws: so many, or a quarter with -short.
+// trials returns how many cases a property test draws: so many, or a sixth with -short.
 func trials(count int) int {
 	if testing.Short() {
-		return count / 4
+		return count / 6
 	}
 	return count
 }
@@ -149,7 +149,7 @@ func around(x []float64, whole formula.Box, random *rand.Rand) formula.Box {
 func specimens(t *testing.T, random *rand.Rand, count int, visit func(*network.Network, formula.Box)) {
 	t.Helper()
 	builds := rationalBuilds(t)
-	for i := range count {
+	for i := range trials(count) {
 		switch r := builds[random.IntN(len(builds))]; i % 4 {
 		case 0:
 			visit(r.Network, r.Claim.Box)

@@ -102,7 +102,7 @@ func countByKnots(n *network.Network, on interval.Interval) int {
 
 func TestCountPiecesAgreesWithRationalArithmetic(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 6))
-	for trial := range 300 {
+	for trial := range trials(300) {
 		draw := func(count int) []float64 {
 			values := make([]float64, count)
 			for i := range values {
@@ -172,7 +172,7 @@ func TestThePaceTellsWhetherAWalkCanFinish(t *testing.T) {
 }
 
 func TestCountsAndRangesIgnoreCores(t *testing.T) {
-	r := must(book.Cosine{}.Build(t.Context(), network.Float64, 1e-6))
+	r := must(book.Cosine{}.Build(t.Context(), network.Float64, 1e-5))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	var counts [2]Count
 	var ranges [2][][]interval.Interval

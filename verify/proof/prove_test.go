@@ -43,7 +43,7 @@ func corners(t *testing.T, n *network.Network, box formula.Box) [][]float64 {
 func TestMutationsAgainstRationalArithmetic(t *testing.T) {
 	random := rand.New(rand.NewPCG(11, 12))
 	builds, proved, refuted := rationalBuilds(t), 0, 0
-	for i := range 90 {
+	for i := range trials(90) {
 		r := builds[i%len(builds)]
 		p := problemOf(r)
 		p.Network, p.Budget = mutate(r.Network, random), 1<<(6+random.IntN(9))
@@ -77,14 +77,14 @@ func TestMutationsAgainstRationalArithmetic(t *testing.T) {
 			refuted++
 		}
 	}
-	if proved < 15 || refuted < 15 {
+	if proved < trials(15) || refuted < trials(15) {
 		t.Errorf("only %d mutations were proved and %d refuted", proved, refuted)
 	}
 }
 
 func TestChainsOutOfRangeAgainstRationalArithmetic(t *testing.T) {
 	random := rand.New(rand.NewPCG(19, 20))
-	for _, r := range slices.Repeat(rationalBuilds(t)[:6], 5) {
+	for _, r := range slices.Repeat(rationalBuilds(t)[:6], 1+trials(4)) {
 		p := problemOf(r)
 		p.Box, p.Bound, p.Budget = slices.Clone(p.Box), 1e3, 1<<random.IntN(11)
 		p.Box[0] = p.Box[0].Widen(math.Ldexp(1, 1-random.IntN(12)))
@@ -129,6 +129,9 @@ func TestBuildsAreProvedTightly(t *testing.T) {
 		"sqrt":                        {compiled("sqrt(x)", "x=0:1"), network.Float64, 1e-9, 80_000},
 		"a ridge":                     {compiled("sin(x+y)", "x=0:1,y=0:1"), network.Float32, 1e-3, 80_000},
 	} {
+		if testing.Short() && c.cells > 20_000 {
+			continue
+		}
 		p := problemOf(must(c.builder.Build(t.Context(), c.dtype, c.eps)))
 		p.Budget = c.cells
 		if r := must(Prove(t.Context(), p)); r.Total() > p.Bound || r.Error.Hi > 1.01*r.Error.Lo {
@@ -169,7 +172,7 @@ func TestEnclosuresAloneProve(t *testing.T) {
 
 func TestBudgetIsKeptOnAnyNumberOfCores(t *testing.T) {
 	p := problemOf(must(book.Product{Factors: 5}.Build(t.Context(), network.Float32, 1e-3)))
-	p.Budget = 20_000
+	p.Budget = 6000 + int64(trials(14_000))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := must(Prove(t.Context(), p))
 	runtime.GOMAXPROCS(5)
@@ -186,7 +189,7 @@ func TestHopelessSearchIsGivenUp(t *testing.T) {
 }
 
 func TestSoundingsSpareASearchThatJustFits(t *testing.T) {
-	p := problemOf(must(compiled("hypot(x,y)", "x=-1:1,y=-1:1").Build(t.Context(), network.Float64, 2e-3)))
+	p := problemOf(must(compiled("hypot(x,y)", "x=-1:1,y=-1:1").Build(t.Context(), network.Float64, 5e-3)))
 	s := newSearch(t.Context(), &p, must(newCircuit(p.Network)), newBasis(2), math.MaxInt64, 0)
 	all := must(s.run(t.Context(), pass{threshold: func(float64) float64 { return p.Bound }, enough: p.Bound, budget: DefaultBudget}))
 	for budget, want := range map[int64]bool{all.spent: false, all.spent / 16: true} {

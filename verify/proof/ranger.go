@@ -106,7 +106,7 @@ func (r *ranger) polish(ctx context.Context, tiles []tile, reached []interval.In
 		if _, err := r.survey(ctx, parts); err != nil {
 			return err
 		}
-		tiles = append(kept, parts...)
+		tiles = slices.Concat(kept, parts)
 	}
 	for j, n := range r.graph.outputs() {
 		hull := tiles[0].outputs[j]
