@@ -73,7 +73,10 @@ func TestGoldenBytes(t *testing.T) {
 }
 
 func TestWeightsSurviveBitForBit(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
+	rng, wide, deep := rand.New(rand.NewPCG(1, 2)), 300, 10_001
+	if testing.Short() {
+		wide, deep = 20, 101
+	}
 	for _, dtype := range networktest.Types {
 		edges := []float64{0, dtype.Max(), -dtype.Tiny(), dtype.Next(0, 1), dtype.Next(1, 2)}
 		draw := func() float64 {
@@ -82,7 +85,7 @@ func TestWeightsSurviveBitForBit(t *testing.T) {
 			}
 			return math.Ldexp(rng.Float64()-0.5, rng.IntN(200)-100)
 		}
-		for _, widths := range append(shapes, []int{200, 300, 1}, slices.Repeat([]int{2}, 10_001)) {
+		for _, widths := range append(shapes, []int{200, wide, 1}, slices.Repeat([]int{2}, deep)) {
 			n := networktest.Random(t, dtype, draw, widths...)
 			for _, format := range []export.Format{{}, {MatMul: true, BatchOfOne: true}, {NNet: true}} {
 				data := marshalAs(t, format, n, nil)

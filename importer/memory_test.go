@@ -32,8 +32,8 @@ func TestFloodsAreRefusedBeforeTheyAreDecoded(t *testing.T) {
 		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), payload)
 	}
 	for want, graph := range map[string][]byte{
-		"over 1048576 nodes": bytes.Repeat(field(1, nil), 5_000_000),
-		"the model expands":  field(1, bytes.Repeat(field(1, nil), 8_000_000)), // the inputs of one node
+		"over 1048576 nodes": bytes.Repeat(field(1, nil), 1_100_000),
+		"the model expands":  field(1, bytes.Repeat(field(1, nil), 7_000_000)), // the inputs of one node
 	} {
 		data := field(onnxpb.ModelGraph, graph)
 		checkRefusal(t, data, want, len(data))

@@ -161,7 +161,6 @@ func FuzzOperators(f *testing.F) {
 	f.Fuzz(checkDecoding)
 }
 
-// checkDecoding requires an error of one line, or a graph that can be used and a network that is the same function.
 // checkEvaluation requires a graph to give all its outputs, or an error of one line.
 func checkEvaluation(t *testing.T, g *graph.Graph) {
 	if y, err := g.Evaluate(slices.Repeat([]float64{0.5}, 2*g.Inputs())); err != nil {
@@ -171,6 +170,7 @@ func checkEvaluation(t *testing.T, g *graph.Graph) {
 	}
 }
 
+// checkDecoding requires an error of one line, or a graph that can be used and a network that is the same function.
 func checkDecoding(t *testing.T, data []byte) {
 	m, err := importer.Decode(data)
 	if err != nil {

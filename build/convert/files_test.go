@@ -30,16 +30,16 @@ func TestOnnxruntimeAgreesOnSourceAndResult(t *testing.T) {
 	rng := rand.New(rand.NewPCG(15, 16))
 	var cases []pytest.Case
 	var bounds []float64
-	for _, c := range []struct {
+	for i, c := range []struct {
 		path, box string
 		eps       float64
 	}{
-		{"testdata/legacy_tanh_float64.onnx", "-2:2", 2e-3},
+		{"testdata/legacy_tanh_float64.onnx", unlessShort("-2:2", "0:0.1"), 2e-3},
 		{"../../importer/testdata/legacy_gelu_erf.onnx", "-1:1,0:3", 1e-2},
 		{"../../importer/testdata/legacy_relu_batchnorm.onnx", "-3:3", 1e-2},
 	} {
-		if testing.Short() {
-			c.box, c.eps = "0:0.25", 10*c.eps
+		if testing.Short() && i > 0 {
+			break
 		}
 		source := load(t, c.path)
 		results := []*block.Result{must(Model{Graph: source.Graph, Domain: domain(t, c.box)}.Build(t.Context(), source.Type, c.eps))(t)}
@@ -107,7 +107,9 @@ func TestPiecewiseLinearCorpus(t *testing.T) {
 func TestThreeTanhLayersAreSmall(t *testing.T) {
 	needCorpus(t)
 	g := load(t, corpus+"exported/legacy_tanh.onnx").Graph
-	result := must(Model{Graph: g, Domain: domain(t, unlessShort("-3:3", "1:1.01"))}.Build(t.Context(), network.Float64, 5e-3))(t)
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, unlessShort("-3:3", "1:1.01"))}, 5e-3)
+	c.budget = unlessShort(c.budget, 8)
+	result := c.problem.Claim(must(c.run(t.Context()))(t))
 	checkOnSamples(t, g, result)
 	if relus, size := result.Network.Measures().Relus, export.Size(result.Network); relus > 3000 || size > 8e6 {
 		t.Errorf("got %d relus in %d bytes", relus, size)

@@ -34,13 +34,16 @@ func elementwise(t *testing.T, activation string, width int) *graph.Graph {
 func TestOversizedModelsAreRefusedInLittleMemory(t *testing.T) {
 	onBox := func(g *graph.Graph) block.Builder { return Model{Graph: g, Domain: domain(t, "0:1")} }
 	exact := func(g *graph.Graph) block.Builder { return Exact{&importer.Model{Graph: g}} }
-	for want, builder := range map[string]block.Builder{
-		"a bound is proved for at most 33554432": onBox(repeated(t, "relu(x)", 500, 135)),
-		"the limit is 4096":                      onBox(repeated(t, "tanh(x)", 1000, 5)),
-		"their product may be at most":           onBox(repeated(t, "tanh(x)", 1000, 2)),
-		"2 GB":                                   exact(elementwise(t, "relu(x)", 200_000)),
-		"layers that can be read back":           exact(repeated(t, "relu(x)", 1, block.MaxDepth)),
-	} {
+	builders := map[string]block.Builder{
+		"the limit is 4096":            onBox(repeated(t, "tanh(x)", 1000, 5)),
+		"their product may be at most": onBox(repeated(t, "tanh(x)", 1000, 2)),
+		"2 GB":                         exact(elementwise(t, "relu(x)", 200_000)),
+	}
+	if !testing.Short() {
+		builders["a bound is proved for at most 33554432"] = onBox(repeated(t, "relu(x)", 500, 135))
+		builders["layers that can be read back"] = exact(repeated(t, "relu(x)", 1, block.MaxDepth))
+	}
+	for want, builder := range builders {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := builder.Build(t.Context(), network.Float64, 1e-3)

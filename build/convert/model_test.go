@@ -31,7 +31,7 @@ func checkClaim(t *testing.T, result *block.Result, targets []string, rng *rand.
 
 func TestRandomModelsKeepTheirClaims(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 8))
-	for trial := range unlessShort(48, 12) {
+	for trial := range unlessShort(48, 8) {
 		activations, dtype := slices.Concat(smoothActivations, linearActivations), networktest.Types[trial%2]
 		eps := []float64{0.3, 1e-2, 1e-3}[trial%3]
 		if trial%4 == 3 {
@@ -72,11 +72,11 @@ func TestABoxRemovesWhatCannotSwitch(t *testing.T) {
 func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
 	w, rng := newTwin(1), rand.New(rand.NewPCG(13, 14))
 	var stage []int
-	for i := range unlessShort(8, 4) {
+	for i := range 8 {
 		stage = append(stage, w.apply(t, "sin(x)", w.sum([]int{0}, []float64{1 + float64(i)/8}, float64(i))))
 	}
 	g, targets := w.finish(t, w.apply(t, "tanh(x)", w.sum(stage, slices.Repeat([]float64{0.25}, len(stage)), 0)))
-	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-1:1")}, unlessShort(1e-5, 1e-3))
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-1:1")}, 1e-5)
 	problem := c.problem
 	must(c.run(t.Context()))(t)
 	tolerances := slices.Repeat([]float64{slices.Min(c.caps) / 2}, len(c.smooth))
@@ -91,7 +91,7 @@ func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
 func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
 	for _, activation := range []string{"relu(x)", "tanh(x)", "gelu(x)"} {
 		m := Model{Graph: dense(t, activation, unlessShort([]int{2, 4, 4, 1}, []int{1, 2, 1})...), Domain: domain(t, "-2:2")}
-		for _, eps := range []float64{1e-300, 1e-6} {
+		for _, eps := range unlessShort([]float64{1e-300, 1e-6}, []float64{1e-300}) {
 			_, err := m.Build(t.Context(), network.Float32, eps)
 			unreachable, ok := errors.AsType[*block.UnreachableError](err)
 			if !ok || !(eps < unreachable.Best && unreachable.Best < 2e-3) {
@@ -106,10 +106,18 @@ func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
 }
 
 func TestAnEstimateGivesUpOnlyWhereTheProofWouldFail(t *testing.T) {
-	m := Model{Graph: dense(t, "relu(x)", 100, 500, 40, 2), Domain: domain(t, "0.7:0.7")}
-	bound := must(m.Build(t.Context(), network.Float32, 1))(t).Claim.Bound
-	must(m.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1.01*bound))(t)
-	_, err := m.Build(hint.WithoutAdvice(t.Context()), network.Float32, bound/20)
+	m := Model{Graph: dense(t, "relu(x)", 1, 20, 20, 2), Domain: domain(t, "-1:1")}
+	run := func(eps float64) error {
+		c := converterOf(t, m, eps)
+		c.weights = MaxWeights
+		_, err := c.run(hint.WithoutAdvice(t.Context()))
+		return err
+	}
+	bound := must(m.Build(t.Context(), network.Float64, 1))(t).Claim.Bound
+	if err := run(1.01 * bound); err != nil {
+		t.Error(err)
+	}
+	err := run(bound / 100)
 	if gaveUp, ok := errors.AsType[*block.UnreachableError](err); !ok || gaveUp.Best == bound || gaveUp.Best > 2*bound {
 		t.Errorf("got %v, where the bound is %g", err, bound)
 	}
@@ -198,7 +206,9 @@ func TestHopelessDepthIsNamed(t *testing.T) {
 		v = w.apply(t, "sin(x)", w.sum([]int{v}, []float64{3}, 0))
 	}
 	g := must(w.builder.Graph([]int{v}))(t)
-	if _, err := (Model{Graph: g, Domain: domain(t, "-1:1")}).Build(t.Context(), network.Float64, 1e-5); err == nil || !strings.Contains(err.Error(), "too deep") {
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-1:1")}, 1e-5)
+	c.budget = unlessShort(c.budget, 64)
+	if _, err := c.run(t.Context()); err == nil || !strings.Contains(err.Error(), "too deep") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -32,7 +32,7 @@ func defineCurve(z float64) float64 {
 
 func TestCurvesFollowTheDefinition(t *testing.T) {
 	r, c := random[float64]{rand.New(rand.NewPCG(1, 1))}, NewCurve(noisyCell)
-	for range 1000 {
+	for range cases(1000) {
 		x := r.inputs(r.IntN(int(r.pick(20, 20, 20, 250))), r.pick(0, 0, 0.2))
 		for i := range x {
 			x[i] = r.pick(x[i], x[i], math.Round(64*x[i])/64, 256-x[i]/32, x[i]/32-256)

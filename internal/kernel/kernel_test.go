@@ -136,6 +136,14 @@ func byColumns[T Float](r *Runner[T, T], x []T) []T {
 	return y
 }
 
+// cases returns a tenth of the usual number under -short.
+func cases(usual int) int {
+	if testing.Short() {
+		return usual / 10
+	}
+	return usual
+}
+
 func bothTypes(t *testing.T, single func(*testing.T, random[float32]), double func(*testing.T, random[float64])) {
 	t.Run("float32", func(t *testing.T) { single(t, random[float32]{rand.New(rand.NewPCG(1, 32))}) })
 	t.Run("float64", func(t *testing.T) { double(t, random[float64]{rand.New(rand.NewPCG(1, 64))}) })
@@ -149,7 +157,7 @@ func TestMachinesFollowTheDefinition(t *testing.T) {
 }
 
 func followTheDefinition[T Float](t *testing.T, r random[T]) {
-	for range 250 {
+	for range cases(250) {
 		widths := make([]int, 2+r.IntN(6))
 		for k := range widths {
 			widths[k] = int(r.pick(1, 1, 2, 2, 3, 5, 8, 17, 30, 70))
@@ -161,13 +169,11 @@ func followTheDefinition[T Float](t *testing.T, r random[T]) {
 func TestEveryBatchSize(t *testing.T) { bothTypes(t, everyBatchSize, everyBatchSize) }
 
 func everyBatchSize[T Float](t *testing.T, r random[T]) {
-	cuts := make([]int, 430) // two of the largest tiles, and more than two of its vectors
-	for i := range cuts {
-		cuts[i] = i
-	}
+	const most = 430 // two of the largest tiles, and more than two of its vectors
+	cuts := r.Perm(most)[:cases(most)]
 	for inputs := 1; inputs <= 3; inputs++ {
 		layers := []Layer{r.layer(inputs, 16, 2), r.layer(16, 9, 16), r.layer(9, inputs, 9)}
-		check(t, layers, r.inputs(len(cuts)*inputs, 0), cuts...)
+		check(t, layers, r.inputs(most*inputs, 0), cuts...)
 	}
 }
 
@@ -181,7 +187,7 @@ func largeLayers[T Float](t *testing.T, r random[T]) {
 		{r.layer(5000, 2, 5000), r.layer(2, 2, 2)},
 		{r.layer(2, 300, 2), r.layer(300, 100, 2), r.layer(100, 20, 3), r.layer(20, 2, 20)},
 	} {
-		check(t, layers, r.inputs(200*layers[0].Inputs, 0.0001), 1)
+		check(t, layers, r.inputs(cases(200)*layers[0].Inputs, 0.0001), 1)
 		for _, s := range Compile[T](layers).steps {
 			if len(s.code) > 2*maxCode+2 {
 				t.Errorf("a step has %d instructions", len(s.code))

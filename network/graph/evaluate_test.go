@@ -79,7 +79,7 @@ func randomGraph(rng *rand.Rand, inputs int) (*graph.Graph, func(x []float64) []
 
 func TestEvaluationFollowsTheDefinition(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
-	for range 300 {
+	for range cases(300) {
 		inputs := 1 + rng.IntN(4)
 		g, definition := randomGraph(rng, inputs)
 		x := normals(rng, inputs*rng.IntN(600))
@@ -102,7 +102,7 @@ func TestEvaluationFollowsTheDefinition(t *testing.T) {
 func TestBrokenLinesKeepTheirDigits(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 8))
 	texts := []string{"(clip(x,-5,2e9)-1e9)/0.3", "1e9-x/3"}
-	for range 200 {
+	for range cases(200) {
 		texts = append(texts, randomFormula(rng, 3, kinked))
 	}
 	for _, text := range texts {

@@ -52,7 +52,7 @@ var kinked = []string{
 
 func TestPiecesAreExact(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 300 {
+	for range cases(300) {
 		f := formula.MustParse(randomFormula(rng, 4, kinked))
 		p := graph.PiecesOf(f)
 		if p == nil {
@@ -89,7 +89,7 @@ func TestPiecesAreExact(t *testing.T) {
 func TestEnclosuresHoldTheExactValue(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	shapes := append([]string{"%[1]s/(1+abs(%[2]s))"}, kinked[:len(kinked)-1]...)
-	for range 200 {
+	for range cases(200) {
 		b, x := graph.NewBuilder(2), []float64{rng.NormFloat64(), rng.NormFloat64()}
 		exact := []*big.Rat{new(big.Rat).SetFloat64(x[0]), new(big.Rat).SetFloat64(x[1])}
 		for range 4 {
@@ -184,4 +184,12 @@ func TestErrors(t *testing.T) {
 	if _, err := g.Normal(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled context gave %v", err)
 	}
+}
+
+// cases returns a fifth of the usual number under -short.
+func cases(usual int) int {
+	if testing.Short() {
+		return usual / 5
+	}
+	return usual
 }

@@ -16,7 +16,7 @@ import (
 func TestSumsHoldTheirExactRange(t *testing.T) {
 	rng := rand.New(rand.NewPCG(13, 14))
 	exact := func(x float64) *big.Float { return big.NewFloat(x).SetPrec(4400) }
-	for trial := range 3000 {
+	for trial := range cases(3000) {
 		scales := [][]int{{0}, {0}, {0, 60, -60, 120}, {-478, -470}, {-540, -500, 0}, {510, 0}, {-1070, 1000}}[trial%7]
 		number := func() float64 { return math.Ldexp(rng.NormFloat64(), scales[rng.IntN(len(scales))]) }
 		var weights []float64
