@@ -39,7 +39,18 @@ func tooManyWeights(limit int) error {
 
 // Table builds the network of a lookup table. The claim's box is the span of the grid,
 // rounded outward to the network's type.
-type Table struct{ Lookup *table.Lookup }
+type Table struct {
+	Lookup *table.Lookup
+
+	terse bool
+}
+
+// Terse returns a builder that gives up as soon as rounding seems to rule the type out. Its
+// errors hold no advice that can be relied on.
+func (t Table) Terse() block.Builder {
+	t.terse = true
+	return t
+}
 
 // Original returns the claim's target.
 func (t Table) Original() claim.Original { return t.Lookup }
@@ -49,26 +60,17 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 	if t.Lookup == nil || !dtype.Valid() || !(eps > 0) || math.IsInf(eps, 0) {
 		return nil, fmt.Errorf("cannot fit within %v in %v: give a table, a positive and finite eps, and a type", eps, dtype)
 	}
-	f := fitter{Lookup: t.Lookup, dtype: dtype}
+	f := fitter{Lookup: t.Lookup, dtype: dtype, terse: t.terse}
 	for _, side := range t.Lookup.Box() {
 		f.box = append(f.box, interval.Interval{Lo: dtype.RoundDown(side.Lo), Hi: dtype.RoundUp(side.Hi)})
 	}
 	if slices.ContainsFunc(f.box, func(side interval.Interval) bool { return !side.IsFinite() }) {
 		return nil, &block.UnreachableError{Eps: eps, Best: math.Inf(1), Type: dtype}
 	}
-	var last *model // Solve returns what it wired last
-	problem := block.Problem{Options: block.Options{Type: dtype, MaxWeights: MaxWeights}, Eps: eps, Variables: f.Variables, Box: f.box}
+	problem := &block.Problem{Options: block.Options{Type: dtype, MaxWeights: MaxWeights}, Eps: eps, Variables: f.Variables, Box: f.box}
+	a := attempts{fitter: f, problem: problem}
 	result, err := problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
-		m, err := f.model(ctx, tolerance)
-		if err != nil {
-			return nil, err
-		}
-		outputs, err := m.wire(ctx, c, x)
-		if err == nil && last == nil && m.isSlow() {
-			err = refuseEarly(&problem, c, outputs)
-		}
-		last = m
-		return outputs, err
+		return a.wire(ctx, c, x, tolerance)
 	})
 	if errors.Is(err, block.ErrTooLarge) {
 		return nil, tooManyWeights(MaxWeights)
@@ -76,23 +78,8 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 		return nil, err
 	}
 	result.Claim.Target, result.Claim.Source = nil, t.Lookup.Source()
-	result.Notes = []string{f.describe(), last.describe()}
+	result.Notes = []string{f.describe(), a.last.describe()} // Solve returns what it wired last
 	return result, nil
-}
-
-// refuseEarly gives up on a first attempt whose rounding is far past eps, and names that
-// attempt's bound. The search for a slightly better one would take many more attempts.
-func refuseEarly(problem *block.Problem, c *block.Circuit, outputs []block.Signal) error {
-	if proved, err := c.Finish(outputs...); err == nil && proved.Rounding > 2*problem.Eps {
-		return &block.UnreachableError{Eps: problem.Eps, Best: problem.Claim(proved).Claim.Bound, Type: problem.Type}
-	}
-	return nil
-}
-
-// isSlow reports whether the model took long to design.
-func (m *model) isSlow() bool {
-	const manyProducts, fewSplines = 32, 4
-	return m.products() > manyProducts || m.Rule == table.Cubic && len(m.factors) > fewSplines
 }
 
 // fitter is a table that is to be fitted in one type.
@@ -100,6 +87,7 @@ type fitter struct {
 	*table.Lookup
 	dtype network.Type
 	box   formula.Box
+	terse bool
 }
 
 func (f fitter) describe() string {

@@ -165,6 +165,42 @@ func TestStructureSavesProducts(t *testing.T) {
 	}
 }
 
+func waves(count int) []function {
+	outputs := make([]function, count)
+	for j := range outputs {
+		outputs[j] = func(x []float64) float64 { return math.Sin((6+float64(j)/4)*x[0] + float64(j)) }
+	}
+	return outputs
+}
+
+func TestCubicOutputsShareABasisWhereItPays(t *testing.T) {
+	b := builder(t, table.Cubic, even(1, 12), waves(24)...)
+	for eps, most := range map[float64]int{1e-2: 24, 1e-4: 10} {
+		result := build(t, b, network.Float64, eps)
+		check(t, b, result, 8, rand.New(rand.NewPCG(3, 3)))
+		var factors int
+		if _, err := fmt.Sscanf(result.Notes[1], "functions of one input: %d", &factors); err != nil || factors > most {
+			t.Errorf("eps %g: got %q, want at most %d", eps, result.Notes[1], most)
+		}
+		if depth := result.Network.Depth(); factors == 24 && depth != 2 {
+			t.Errorf("eps %g: broken lines alone have depth %d", eps, depth)
+		}
+	}
+}
+
+// The first attempt at this table misses eps in float32, so plans are lent to a second.
+func TestTerseBuildsTheSameNetwork(t *testing.T) {
+	b := builder(t, table.Cubic, even(2, 5), func(x []float64) float64 { return math.Sin(2*x[0]) * math.Exp(x[1]) })
+	result := build(t, b, network.Float32, 4e-5)
+	check(t, b, result, 8, rand.New(rand.NewPCG(4, 4)))
+	if terse, err := b.Terse().Build(t.Context(), network.Float32, 4e-5); err != nil || !terse.Network.Equal(result.Network) {
+		t.Errorf("another network, or the error %v", err)
+	}
+	if _, err := b.Terse().Build(t.Context(), network.Float32, 1e-7); err == nil {
+		t.Error("a network was built below the rounding of float32")
+	}
+}
+
 func TestFileGrowsLikeTheTable(t *testing.T) {
 	size := func(points int) int64 {
 		return export.Size(build(t, builder(t, table.Linear, even(2, points), noisy(6, 1)), network.Float64, 1e-3).Network)

@@ -3,8 +3,8 @@ package fit
 import (
 	"context"
 	"math"
+	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/table"
 )
 
@@ -12,24 +12,26 @@ import (
 // tolerance is heuristic.
 type model struct {
 	fitter
-	outputs []*output
-	factors []*factor // in the order of their first use
+	tolerance float64
+	outputs   []*output
+	factors   []*factor // in the order of their first use
+	flat      bool      // there are no products and no basis, so the outputs can read the hinges themselves
 }
 
 // model divides the table and designs its factors. What then remains of the tolerance is
-// for the products.
-func (f fitter) model(ctx context.Context, tolerance float64) (*model, error) {
-	m := &model{fitter: f}
+// for the products. An earlier model, which may be nil, lends the plans that still serve.
+func (f fitter) model(ctx context.Context, tolerance float64, earlier *model) (*model, error) {
+	m := &model{fitter: f, tolerance: tolerance}
 	// What is small at the grid's points can be larger between them, most of all where a
 	// spline's steps are uneven.
 	const attempts = 6
 	for attempt, aim := 1, tolerance/3; ; attempt++ {
-		excess, err := m.divide(ctx, tolerance, aim)
+		excess, err := m.divide(ctx, aim)
 		if err != nil {
 			return nil, err
 		}
 		if excess <= 1 || attempt == attempts {
-			return m, m.design(ctx)
+			return m, m.design(ctx, earlier.lend(tolerance))
 		}
 		aim /= 2 * min(excess, 0x1p20)
 	}
@@ -37,7 +39,7 @@ func (f fitter) model(ctx context.Context, tolerance float64) (*model, error) {
 
 // divide finds nodes that aim at a distance from the table's values. It returns the largest
 // ratio of a residual to what it may be, among those that a closer aim could reduce.
-func (m *model) divide(ctx context.Context, tolerance, aim float64) (excess float64, err error) {
+func (m *model) divide(ctx context.Context, aim float64) (excess float64, err error) {
 	m.outputs = nil
 	aims, least := make([]float64, len(m.Values)), math.Inf(1)
 	for j, values := range m.Values {
@@ -48,22 +50,10 @@ func (m *model) divide(ctx context.Context, tolerance, aim float64) (excess floa
 		if err != nil {
 			return 0, err
 		}
-		o.left, least = max(tolerance, floor), min(least, aims[j])
+		o.left, least = max(m.tolerance, floor), min(least, aims[j])
 		m.outputs = append(m.outputs, o)
 	}
-	if m.products() > 0 {
-		byAxis := make([][]*form, len(m.Axes))
-		for _, o := range m.outputs {
-			for f := range o.forms {
-				if f.parts != nil {
-					byAxis[f.axis] = append(byAxis[f.axis], f)
-				}
-			}
-		}
-		for _, forms := range byAxis {
-			share(ctx, forms, least/4)
-		}
-	}
+	m.share(ctx, least/4)
 	for j, o := range m.outputs {
 		if err := m.prove(ctx, o); err != nil {
 			return 0, err
@@ -83,68 +73,54 @@ func (m *model) products() (count int) {
 	return count
 }
 
-// design gives each factor an equal part of what its outputs have left, and passes on what
-// it does not use.
-func (m *model) design(ctx context.Context) error {
-	weights := map[*factor][]float64{}       // how much of its error reaches each output
-	users := make([]float64, len(m.outputs)) // the parts that are yet to be given out
-	siblings := make([]int, len(m.Axes))
-	for j, o := range m.outputs {
-		for f := range o.forms {
-			for _, p := range f.parts {
-				if weights[p.factor] == nil {
-					weights[p.factor], m.factors = make([]float64, len(m.outputs)), append(m.factors, p.factor)
-					siblings[f.axis]++
-				}
-				if weights[p.factor][j] == 0 {
-					users[j]++
-				}
-				weights[p.factor][j] = math.FMA(f.weight, math.Abs(p.coefficient), weights[p.factor][j])
-			}
-		}
-		// A product's size grows only with the logarithm of its accuracy, so each counts for
-		// half a factor, and all together for no more than the factors.
-		products := float64(o.countProducts())
-		users[j] += min(users[j], float64(products/2))
+// lend returns the factors to a model with a slightly tighter tolerance. The solver's wider steps
+// must not depend on what came before, or the best bound that it names could not be had.
+func (m *model) lend(tolerance float64) []*factor {
+	if m == nil || tolerance > m.tolerance || tolerance < m.tolerance/2 {
+		return nil
 	}
-	stage := progress.Start(ctx, "fitting the table", len(m.factors))
-	total, limit := 0, MaxWeights
-	if m.Rule == table.Cubic {
-		limit = MaxCubicWeights
-	}
-	for done, f := range m.factors {
-		// The first few factors tell of a hopeless job long before the limit itself does.
-		const few = 4
-		if total > limit || done >= few && total/done > 2*limit/len(m.factors) {
-			return tooManyWeights(limit)
-		}
-		tolerance := math.Inf(1)
-		for j, weight := range weights[f] {
-			if weight > 0 {
-				tolerance = min(tolerance, m.outputs[j].left/(users[j]*weight))
-			}
-		}
-		if err := f.design(ctx, m.fitter, tolerance, min(siblings[f.axis], batch)); err != nil {
-			return err
-		}
-		for j, weight := range weights[f] {
-			if weight > 0 {
-				m.outputs[j].spend(float64(weight*f.spent()), users[j])
-				users[j]--
-			}
-		}
-		total += f.weights()
-		stage.Add(1)
-	}
-	return ctx.Err()
+	return m.factors
 }
 
-// spend takes an error from what is left for so many users. If rounding has made it larger
-// than all of that, it is no use for the others to be far more accurate, and it is slow.
-func (o *output) spend(err, users float64) {
-	if err > 2*o.left {
-		o.left = max(o.left, float64(err*users)/4)
-	} else {
-		o.left = max(o.left-err, o.left/64)
+func (m *model) hasPlans() bool {
+	return slices.ContainsFunc(m.factors, func(f *factor) bool { return f.plan != nil })
+}
+
+// share lets the forms of each axis use a common basis, where that seems to be smaller.
+func (m *model) share(ctx context.Context, tolerance float64) {
+	m.flat = m.products() == 0
+	byAxis := make([][]*form, len(m.Axes))
+	for _, o := range m.outputs {
+		for f := range o.forms {
+			if f.parts != nil {
+				byAxis[f.axis] = append(byAxis[f.axis], f)
+			}
+		}
 	}
+	for _, forms := range byAxis {
+		if len(forms) > 1 && shareBasis(ctx, forms, tolerance, m.largestBasis(forms)) {
+			m.flat = false
+		}
+	}
+}
+
+// largestBasis returns the most factors that would be worth carrying in place of one for each form.
+func (m *model) largestBasis(forms []*form) int {
+	most := len(forms) * 2 / 3
+	if m.products() > 0 {
+		return most
+	}
+	if m.Rule == table.Linear {
+		return 0
+	}
+	// Without products, broken lines share their hinges as it is. A basis is made of plans,
+	// and pays only if those are smaller than the lines.
+	const perKink, perPlan, perReader = 2, 150, 6 // nonzeros
+	kinks := 0.0
+	for _, f := range forms {
+		if p, err := m.profile(f.parts[0].factor); err == nil {
+			kinks += p.estimateKinks(m.tolerance)
+		}
+	}
+	return int(min(float64(most), perKink*kinks/float64(perPlan+perReader*len(forms))))
 }

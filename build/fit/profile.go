@@ -34,20 +34,21 @@ func interpolate(rule table.Interpolation, axis, values []float64) (interval.Fun
 	return func(x interval.Series) interval.Series { return g.Series([]interval.Series{x})[0] }, err
 }
 
-// newProfile takes a side that holds the whole axis.
-func newProfile(rule table.Interpolation, axis, values []float64, side interval.Interval) (*profile, error) {
-	f, err := interpolate(rule, axis, values)
+// profile returns that of a factor. Its side of the box holds the whole axis.
+func (f fitter) profile(of *factor) (*profile, error) {
+	rule, axis, values, side := f.Rule, f.Axes[of.axis], of.values, f.box[of.axis]
+	g, err := interpolate(rule, axis, values)
 	if err != nil {
 		return nil, err
 	}
-	p := &profile{rule, axis, values, f, make([]joint, len(axis))}
+	p := &profile{rule, axis, values, g, make([]joint, len(axis))}
 	for i, x := range axis {
 		p.joints[i] = joint{x: x, value: interval.Point(values[i])}
 		if rule == table.Cubic {
-			p.joints[i].curve = jointOf(f, x).curve
+			p.joints[i].curve = jointOf(g, x).curve
 		}
 	}
-	p.joints[0], p.joints[len(axis)-1] = jointOf(f, side.Lo), jointOf(f, side.Hi)
+	p.joints[0], p.joints[len(axis)-1] = jointOf(g, side.Lo), jointOf(g, side.Hi)
 	return p, nil
 }
 

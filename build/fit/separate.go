@@ -152,11 +152,11 @@ func newForm(axis int, values []float64, weight, tolerance float64) *form {
 	return &form{axis: axis, parts: []part{{&factor{axis: axis, values: values}, 1}}, weight: weight}
 }
 
-// share rewrites the forms of one axis, each with a factor of its own, as combinations of
-// fewer factors, if there are enough fewer to pay for carrying them.
-func share(ctx context.Context, forms []*form, tolerance float64) {
-	if len(forms) < 2 {
-		return
+// shareBasis rewrites the forms of one axis, each with a factor of its own, as combinations of
+// at most so many factors. It reports whether that could be done.
+func shareBasis(ctx context.Context, forms []*form, tolerance float64, most int) bool {
+	if most == 0 {
+		return false
 	}
 	m := matrix{columns: len(forms[0].parts[0].factor.values)}
 	for _, f := range forms {
@@ -165,10 +165,10 @@ func share(ctx context.Context, forms []*form, tolerance float64) {
 		}
 	}
 	means := m.centreRows()
-	most := min(len(forms)*2/3, MaxWork/len(m.values))
+	most = min(most, MaxWork/len(m.values))
 	terms, ok := m.deflate(ctx, tolerance/math.Sqrt(float64(len(forms))), most)
 	if !ok {
-		return
+		return false
 	}
 	for i, f := range forms {
 		f.constant, f.parts = means[i]/f.weight, nil
@@ -182,4 +182,5 @@ func share(ctx context.Context, forms []*form, tolerance float64) {
 			}
 		}
 	}
+	return true
 }

@@ -24,7 +24,7 @@ type wirer struct {
 
 	waiting [][]*factor // by axis
 	wired   map[*factor]block.Signal
-	flat    bool // there are no products, so the outputs can read the hinges themselves
+	flat    bool // as in the model
 	reached int  // the last layer of the products so far
 
 	left     float64 // of the tolerance, for the products of the output in hand
@@ -35,7 +35,7 @@ type wirer struct {
 func (m *model) wire(ctx context.Context, c *block.Circuit, inputs []block.Signal) ([]block.Signal, error) {
 	w := wirer{
 		circuit: c, schedule: c.Schedule(width), inputs: inputs,
-		waiting: make([][]*factor, len(inputs)), wired: map[*factor]block.Signal{}, flat: m.products() == 0,
+		waiting: make([][]*factor, len(inputs)), wired: map[*factor]block.Signal{}, flat: m.flat,
 	}
 	for _, f := range m.factors {
 		w.waiting[f.axis] = append(w.waiting[f.axis], f)
