@@ -89,7 +89,7 @@ func (a allowance) price(stages []stage, terms int, shared, centred bool) layout
 	for i, s := range stages {
 		neurons, feeds := s.radix, s.radix/2
 		if i == last {
-			neurons, feeds = s.radix-1, s.radix-1
+			neurons, feeds = s.radix-1, (s.radix-1)*(1+a.Rereads)
 		} else {
 			evenKnots += (s.radix - 1) / 2
 		}

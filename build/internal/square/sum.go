@@ -18,6 +18,9 @@ type Goal struct {
 	// Carried is the number of other values that travel past the block, and so make
 	// each of its layers dearer.
 	Carried int
+
+	// Rereads is the number of rows beyond the first that will read the result.
+	Rereads int
 }
 
 // Cost returns one number by which to compare sizes. The size that the goal does not

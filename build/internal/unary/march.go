@@ -53,6 +53,24 @@ func (m march) run(ctx context.Context, most int) (cells []cell, count float64) 
 	return cells, count
 }
 
+// marchMemo remembers the latest march that reached its end, since one row of cells is wired in several ways.
+type marchMemo struct {
+	march march
+	cells []cell
+	count float64
+}
+
+func (memo *marchMemo) run(ctx context.Context, m march, most int) ([]cell, float64) {
+	if m == memo.march && len(memo.cells) <= most {
+		return memo.cells, memo.count
+	}
+	cells, count := m.run(ctx, most)
+	if cells != nil {
+		*memo = marchMemo{m, cells, count}
+	}
+	return cells, count
+}
+
 // longest searches outward from the guess for a length that fits and one that does not,
 // and closes in between them. A kink makes a better end than any point near it.
 func (m march) longest(before *cell, lo, guess float64) (best cell) {

@@ -101,7 +101,7 @@ func (s *search) march(r recipe, bound float64) ([]cell, float64) {
 	limit := float64(min(4*s.effort(), MaxKnots))
 	cells, count := []cell(nil), math.Inf(1)
 	if !(r.view.fewestCells(r.shape.degree, s.band(r)) > min(most, limit)) {
-		cells, count = march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r)}.run(s.ctx, int(min(most, limit)))
+		cells, count = s.marches.run(s.ctx, march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r)}, int(min(most, limit)))
 	}
 	s.fitted += int(min(count, most, limit))
 	s.limited = s.limited || cells == nil && most > limit

@@ -25,7 +25,8 @@ type search struct {
 	x, values interval.Interval // the interval, and an enclosure of the function on it
 	spread    float64           // between the values that were seen
 
-	best *Plan
+	best    *Plan
+	marches marchMemo
 
 	products, fitted int // the work so far, in products of Taylor coefficients and in cells
 

@@ -13,10 +13,11 @@ import (
 // of P share its height, which ties each knot to the next: they are placed all at once.
 type teeth struct {
 	sketch *curve.Sketch
-	signs  []float64 // of the cells
-	parity int       // of the knots at which P is 0
-	band   float64   // the error, and
-	height float64   // the value of P^2, that count as equally bad
+	recent *[64]curve.Point // values of the sketch: a nudge to one unknown leaves most of them as they were
+	signs  []float64        // of the cells
+	parity int              // of the knots at which P is 0
+	band   float64          // the error, and
+	height float64          // the value of P^2, that count as equally bad
 }
 
 // Each knot has three unknowns.
@@ -26,6 +27,16 @@ const (
 	excess   // of P^2 over what the sketch's sag on the cell before asks for
 	unknowns
 )
+
+// at returns the sketch's value at x.
+func (t teeth) at(x float64) float64 {
+	const golden = 0x9e3779b97f4a7c15 // Fibonacci hashing
+	p := &t.recent[math.Float64bits(x)*golden>>58]
+	if p.X != x || x == 0 {
+		*p = curve.Point{X: x, Y: t.sketch.At(x)}
+	}
+	return p.Y
+}
 
 func (t teeth) isLow(knot int) bool { return knot%2 == t.parity }
 
@@ -58,7 +69,7 @@ func (t teeth) span(i int) (first, last int) {
 
 // sag returns the height of the P^2 that sags between two points as the sketch does.
 func (t teeth) sag(lo, hi float64) float64 {
-	return float64(2 * math.FMA(-2, t.sketch.At((lo+hi)/2), t.sketch.At(lo)+t.sketch.At(hi)))
+	return float64(2 * math.FMA(-2, t.at((lo+hi)/2), t.at(lo)+t.at(hi)))
 }
 
 // squared returns P^2 at a knot. Measured from the sag, it hardly needs to change as knots move.
@@ -80,7 +91,7 @@ func (t teeth) cell(v []float64, i int) (c cell, height float64) {
 		squares[knot-first] = t.squared(v, knot)
 	}
 	line := func(knot int) float64 {
-		return math.FMA(-c.sign, squares[knot-first], t.sketch.At(at(knot, position))+at(knot, offset))
+		return math.FMA(-c.sign, squares[knot-first], t.at(at(knot, position))+at(knot, offset))
 	}
 	origin, level := at(first, position), line(first)
 	slope := (line(last) - level) / (at(last, position) - origin)
@@ -103,7 +114,7 @@ func (t teeth) misses(v []float64, i int) (r residuals) {
 		return residuals{math.NaN()}
 	}
 	for j, node := range [len(r) - 1]float64{-1, -0.7, -0.56, -0.4, 0, 0.4, 0.56, 0.7, 1} {
-		r[j] = (c.p.At(node) - t.sketch.At(math.FMA((node+1)/2, c.hi-c.lo, c.lo))) / t.band
+		r[j] = (c.p.At(node) - t.at(math.FMA((node+1)/2, c.hi-c.lo, c.lo))) / t.band
 	}
 	r[len(r)-1] = height / t.height
 	return r
@@ -140,7 +151,7 @@ func (t teeth) fit(knots []float64, g grid) (cells []cell, miss float64) {
 	v = leveller{len(t.signs), t.misses, func(i int) (int, int) {
 		first, last := t.span(i)
 		return unknowns * max(first-1, 0), unknowns * (last + 1)
-	}, scales}.level(v)
+	}, scales}.level(v, 4) // higher powers take longer, and give no smaller tables
 	for i := 1; i < len(t.signs); i++ {
 		v[unknowns*i] = g.near(v[unknowns*i], v[unknowns*(i-1)])
 	}
@@ -175,7 +186,7 @@ func (s *search) tryTeeth(d draft) (best draft, ok bool) {
 	if len(cells) < 2 || len(cells) > mostCells || len(d.view.sketch.Kinks(d.view.x.Lo, d.view.x.Hi)) > 0 {
 		return d, false
 	}
-	t := teeth{sketch: d.view.sketch, band: s.band(d.recipe)}
+	t := teeth{sketch: d.view.sketch, recent: new([64]curve.Point), band: s.band(d.recipe)}
 	tallest := 4 * math.Abs(slices.MaxFunc(cells, func(a, b cell) int { return cmp.Compare(math.Abs(a.p[2]), math.Abs(b.p[2])) }).p[2])
 	best = d
 	for n := max(len(cells)-1, 2); n <= len(cells)+2; n++ {

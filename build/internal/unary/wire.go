@@ -26,6 +26,9 @@ func (s *skeleton) wiring(t table, tolerance float64, goal square.Goal, flipped 
 		if goal.MaxDepth > 0 {
 			w.goal.MaxDepth = max(spare/max(s.nesting(), 1), 1)
 		}
+		if flipped || s.gated != nil {
+			w.goal.Rereads = 1
+		}
 		y := w.wire(s, base, tolerance)
 		if flipped {
 			y = w.gather(y)
@@ -110,7 +113,9 @@ func (w wirer) addSquares(s *skeleton, sum block.Signal, tolerance float64) bloc
 	for _, term := range s.squares {
 		share := (tolerance - sum.Error()) / float64(left)
 		inside := term.inner.countSquares()
-		z := w.beside(1).wire(term.inner, block.Signal{}, share*float64(inside)/(2*term.inner.values().Mag()))
+		inner := w.beside(1)
+		inner.goal.Rereads = 0
+		z := inner.wire(term.inner, block.Signal{}, share*float64(inside)/(2*term.inner.values().Mag()))
 		if inside > 0 {
 			share = float64(share*float64(inside+1)) - block.ProductError(z, z)
 		}
