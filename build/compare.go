@@ -153,7 +153,7 @@ func (c *contest) introduce(p *plan) {
 // worthBuilding reports false for a plan with a table that is far beyond what can be
 // designed, or beyond the whole of the best network. Either takes long to find out.
 func (c *contest) worthBuilding(p *plan) bool {
-	most := 16.0 * unary.MaxKnots
+	most := float64(min(16*unary.MaxKnots, c.problem.MaxWeights))
 	if c.best.Network != nil {
 		most = float64(16 * c.best.Network.Measures().Nonzeros)
 	}

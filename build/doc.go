@@ -12,6 +12,7 @@
 //	tune.go           finds the tolerance at which the proved total just meets eps
 //	limits.go         fits a plan to limits on the network's shape
 //	compare.go        builds several plans, and keeps the smallest network
+//	refuse.go         finds limits that would do, if none of them fits
 //
 // Only the graph's identities and ranges, and the lemmas in the steps' wire methods,
 // bear on the truth of a bound. Everything else is heuristic and affects size alone:
