@@ -61,7 +61,7 @@ func (c *contest) biases() []float64 {
 	const few, many = 8, 24
 	low, high := c.misjudged.Lo, c.misjudged.Hi
 	biases := []float64{0.8 * low, 1.25 * high, 0.4 * low, 2 * high}
-	switch designs := c.designs.count(); {
+	switch designs := len(c.designs.used); {
 	case c.best.Network == nil:
 		return append(biases, 1000)
 	case designs > many:

@@ -12,12 +12,13 @@ import (
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
-// designer remembers the designs of tables, which take most of a build's time. Its method
-// design is safe for concurrent use, and no result depends on the order of the calls.
+// designer remembers the designs of tables, which take most of a build's time. Only its method
+// prepare is safe for concurrent use, and no result depends on the calls to that.
 type designer struct {
 	ctx    context.Context
 	graph  *algebra.Graph
 	tables map[[2]*algebra.Node]*table // nil where there can be none
+	used   map[designKey]bool          // by design
 
 	mutex   sync.Mutex
 	designs map[designKey]func() (*unary.Plan, error)
@@ -30,7 +31,10 @@ type designKey struct {
 }
 
 func newDesigner(ctx context.Context, g *algebra.Graph) *designer {
-	return &designer{ctx: ctx, graph: g, tables: map[[2]*algebra.Node]*table{}, designs: map[designKey]func() (*unary.Plan, error){}}
+	return &designer{
+		ctx: ctx, graph: g, tables: map[[2]*algebra.Node]*table{},
+		used: map[designKey]bool{}, designs: map[designKey]func() (*unary.Plan, error){},
+	}
 }
 
 // table returns the table of n over a quantity, if it can be shown to be defined.
@@ -50,9 +54,23 @@ func (d *designer) table(n, quantity *algebra.Node) (*table, bool) {
 // design returns a plan within the tolerance, or else the most accurate one found, unless
 // that would err by more than is of any use.
 func (d *designer) design(t *table, x interval.Interval, options unary.Options, useful float64) (*unary.Plan, error) {
+	return loosen(options, useful, func(options unary.Options) (*unary.Plan, error) {
+		d.used[designKey{t.key, x, options}] = true
+		return d.once(t, x, options)
+	})
+}
+
+// prepare does the work of design ahead of time.
+func (d *designer) prepare(t *table, options unary.Options, useful float64) error {
+	_, err := loosen(options, useful, func(options unary.Options) (*unary.Plan, error) { return d.once(t, t.x, options) })
+	return err
+}
+
+// loosen raises the tolerance to what rounding allows, until a design succeeds.
+func loosen(options unary.Options, useful float64, design func(unary.Options) (*unary.Plan, error)) (*unary.Plan, error) {
 	options.Tolerance = quantise(options.Tolerance)
 	for attempt := 0; ; attempt++ {
-		plan, err := d.once(t, x, options)
+		plan, err := design(options)
 		unreachable, ok := errors.AsType[*unary.UnreachableError](err)
 		if !ok || unreachable.Limited || attempt == 4 {
 			return plan, err
@@ -76,13 +94,6 @@ func (d *designer) once(t *table, x interval.Interval, options unary.Options) (*
 	design := d.designs[key]
 	d.mutex.Unlock()
 	return design()
-}
-
-// count returns how many designs have been asked for.
-func (d *designer) count() int {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	return len(d.designs)
 }
 
 // quantise rounds a tolerance down by under 1%, so that nearby ones share a design.

@@ -64,7 +64,7 @@ func (c *compiler) wiring(p *plan, l layout) block.Wiring {
 // prefetch designs, side by side, the tables whose options are known beforehand: those
 // that read an input or a sum of inputs.
 func (w *wirer) prefetch() error {
-	var jobs []func()
+	var jobs []func() error
 	for _, s := range w.plan.steps {
 		t, ok := s.op.(*table)
 		if !ok || s.args[0].height > 0 || w.negligible(s) {
@@ -75,14 +75,15 @@ func (w *wirer) prefetch() error {
 			return err
 		}
 		options := t.options(w, s, w.tolerance(s, w.budget[s], 0), z)
-		jobs = append(jobs, func() { _, _ = w.designs.design(t, t.x, options, w.useful(s)) }) // wiring meets any error again
+		jobs = append(jobs, func() error { return w.designs.prepare(t, options, w.useful(s)) })
 	}
 	stage := progress.Start(w.ctx, "designing tables", len(jobs))
-	return parallel.Each(w.ctx, runtime.GOMAXPROCS(0), len(jobs), func(_, job int) error {
-		jobs[job]()
-		stage.Add(1)
-		return nil
+	// A failure ends the prefetching. Wiring meets it again, in an order that threads cannot change.
+	_ = parallel.Each(w.ctx, runtime.GOMAXPROCS(0), len(jobs), func(_, job int) error {
+		defer stage.Add(1)
+		return jobs[job]()
 	})
+	return nil
 }
 
 func (w *wirer) all(steps []*step) ([]block.Signal, error) {
