@@ -1,6 +1,12 @@
 package build
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
+
+// leastShare keeps a part of the tolerance from underflowing to 0.
+const leastShare = 0x1p-1000
 
 // allowance is a step's part of the tolerance.
 type allowance struct {
@@ -28,6 +34,17 @@ func (p *plan) budget(tolerance float64) map[*step]allowance {
 		shares = p.share(tolerance, own, all)
 	}
 	return shares
+}
+
+// hinges estimates the neurons that the plan takes if each block is a broken line.
+func (p *plan) hinges(tolerance float64) float64 {
+	hinges, budget := 0.0, p.budget(tolerance)
+	for _, s := range p.steps {
+		if own := budget[s].own; own > 0 {
+			hinges += s.price.hinges / math.Sqrt(own)
+		}
+	}
+	return hinges
 }
 
 // argumentCost adds up the costs of a step's arguments.
@@ -64,7 +81,7 @@ func (p *plan) share(tolerance float64, own, all map[*step]float64) map[*step]al
 			case either:
 				demand(arg, total)
 			case arg.inexact:
-				demand(arg, max(s.op.allow(i, total*(all[arg]/cost)), 0x1p-1000))
+				demand(arg, max(s.op.allow(i, max(total*(all[arg]/cost), leastShare)), leastShare))
 			}
 		}
 	}

@@ -153,6 +153,9 @@ func (c *contest) introduce(p *plan) {
 // worthBuilding reports false for a plan with a table that is far beyond what can be
 // designed, or beyond the whole of the best network. Either takes long to find out.
 func (c *contest) worthBuilding(p *plan) bool {
+	if p.maxDegree == 1 && hingeCost*p.hinges(c.problem.Eps) > float64(c.problem.MaxWeights) {
+		return false
+	}
 	most := float64(min(16*unary.MaxKnots, c.problem.MaxWeights))
 	if c.best.Network != nil {
 		most = float64(16 * c.best.Network.Measures().Nonzeros)
@@ -210,12 +213,7 @@ func (c *contest) hopeless() bool {
 
 // mightLoseTo reports whether a plan of one hidden layer could be the smallest.
 func (c *contest) mightLoseTo(flat *plan) bool {
-	hinges, budget := 0.0, flat.budget(c.problem.Eps)
-	for _, s := range flat.steps {
-		if own := budget[s].own; own > 0 {
-			hinges += s.price.hinges / math.Sqrt(own)
-		}
-	}
+	hinges := flat.hinges(c.problem.Eps)
 	if c.best.Network == nil {
 		// The sum of one layer rounds once for each hinge.
 		size := flat.outputs[0].bounds.Rad()

@@ -3,6 +3,7 @@ package build
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
@@ -69,8 +70,7 @@ func (f *forecast) visit(s *step) float64 {
 
 // oneLayer counts the rows of hinges of a block, given the terms of each argument and of all.
 func (f *forecast) oneLayer(s *step, reads []float64, all float64) {
-	a := f.budget[s]
-	tolerance := f.tolerance(s, a, a.total-a.own)
+	tolerance := max(f.budget[s].own, leastShare)
 	switch op := s.op.(type) {
 	case hinges:
 		f.row(s, float64(len(op.line.Hinges)), all)
@@ -104,14 +104,22 @@ func (c *compiler) checkRounding(p *plan) error {
 	if p.blocks <= manyBlocks {
 		return nil
 	}
-	starved, budget := 0, p.budget(c.problem.Eps)
+	const few = 4
+	var least []float64 // the eps that each block needs
+	eps := c.problem.Eps
+	budget := p.budget(eps)
 	for _, s := range p.steps {
-		if !s.price.isExact() && budget[s].own < 4*resolution(c.problem.Type, s.bounds.Rad()) && budget[s].total < s.bounds.Rad() {
-			starved++
+		switch a := budget[s]; {
+		case s.price.isExact():
+		case a.total < s.bounds.Rad():
+			least = append(least, few*resolution(c.problem.Type, s.bounds.Rad())*(eps/max(a.own, leastShare)))
+		default: // a constant will do
+			least = append(least, 0)
 		}
 	}
-	if 2*starved > p.blocks {
-		return c.roundingAddsUp(p)
+	slices.Sort(least)
+	if median := least[(len(least)-1)/2]; median > eps {
+		return fmt.Errorf("%w well above %.0e", c.roundingAddsUp(p), median)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
 	}{
 		{within(manyVariables(t, 256, "sin(A*B)"), 3, 0), 1e-6, "within depth 3"},
 		{within(manyVariables(t, 256, "sin(A*B)"), 0, 10), 1e-6, "within width 10"},
-		{manyVariables(t, 128, "sin(A*B)"), 1e-300, "the rounding of 256 blocks"},
+		{manyVariables(t, 128, "sin(A*B)"), 1e-300, "the rounding of 256 blocks adds up: raise eps well above"},
 		{within(manyVariables(t, 256, "sin(9*A)"), 2, 0), 1e-6, "within depth 2"}, // by its file alone
 		{within(request(t, plane, "hypot(x^2,y^2)"), 3, 0), 1e-7, "allow depth"},
 		{within(request(t, plane, "sawtooth(12,(x^2+y^2)/2)"), 3, 0), 1e-7, "allow depth"},
