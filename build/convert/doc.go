@@ -25,6 +25,6 @@
 // that it can cancel on its way through later stages as it does in the model.
 //
 // That bound and the ranges are what this package vouches for to package block, which
-// adds the rounding. They rest on form.go, line.go, probe.go, mend.go, ramps.go and wire.go.
+// adds the rounding. They rest on source.go, form.go, line.go, probe.go, mend.go, ramps.go and wire.go.
 // The choice of the cells, the tolerances and the layout affects size alone.
 package convert

@@ -16,7 +16,7 @@
 // ever change the sign of another zero.
 //
 // A [Curve] runs other activations, as a table of polynomials. It too has the same
-// bits on every machine.
+// bits on every machine. Programs and curves pass values to one another in [Columns].
 //
 // After changing the generator, run go generate here. It is a module of its own, so
 // that importers of relu2onnx do not depend on avo. The build tag purego leaves the
