@@ -1,7 +1,6 @@
 package network_test
 
 import (
-	"fmt"
 	"math/big"
 	"math/rand/v2"
 	"slices"
@@ -243,21 +242,5 @@ func TestCalculusRefusesPartsThatDoNotFit(t *testing.T) {
 		"reads 3 values but":    failure(p.FuseAfter(q.Layer(0))),
 	} {
 		wantError(t, err, want)
-	}
-}
-
-// BenchmarkCompose should show the same time a part at every length.
-func BenchmarkCompose(b *testing.B) {
-	part := networktest.Random(b, network.Float64, rand.New(rand.NewPCG(1, 1)).Float64, 2, 5, 5, 2)
-	for _, count := range []int{100, 1000, 10_000} {
-		parts := slices.Repeat([]*network.Network{part}, count)
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			for b.Loop() {
-				if _, err := network.Compose(parts...); err != nil {
-					b.Fatal(err)
-				}
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/part")
-		})
 	}
 }

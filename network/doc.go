@@ -6,9 +6,14 @@
 //
 //	x -> A_L(relu(A_(L-1)(... relu(A_1(x)) ...)))
 //
+// [New] makes one of layers. [Compose], [Parallel], [Combine] and [Network.Bound] make
+// one of others, as the lemmas in docs/constructions.md do. [Network.Evaluate] runs a
+// batch, and an [Evaluator] runs many without allocating.
+//
 // Networks and layers are immutable, so they share storage freely and are safe
 // for concurrent use. Weights are held as float64 whatever the network's [Type],
 // and are always values that the type can hold.
 //
-// The package knows nothing of targets or error bounds: build/block proves those.
+// The package knows nothing of targets: build/block proves bounds, with a [Tally] for
+// the rounding of each row.
 package network

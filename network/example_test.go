@@ -48,3 +48,71 @@ func ExampleEvaluator() {
 	fmt.Println(y)
 	// Output: [2 0.5 3]
 }
+
+// hinge returns relu(x - knot).
+func hinge(knot float64) *network.Network {
+	n, err := network.New(network.Float64,
+		network.Dense(1, []float64{1}, []float64{-knot}),
+		network.Dense(1, []float64{1}, []float64{0}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	return n
+}
+
+// A sparse layer lists only its nonzero weights. This network is max(x, y) = relu(x - y) + y.
+func ExampleNewLayer() {
+	larger, err := network.New(network.Float64,
+		network.NewLayer(2,
+			network.Row{Terms: []network.Term{{Input: 0, Weight: 1}, {Input: 1, Weight: -1}}},
+			network.Row{Terms: []network.Term{{Input: 1, Weight: 1}}},
+			network.Row{Terms: []network.Term{{Input: 1, Weight: -1}}}),
+		network.Dense(3, []float64{1, 1, -1}, []float64{0}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(larger.Evaluate([]float64{3, 5, -1, -4})) // two inputs, row by row
+	fmt.Println(network.Matrix[float64](larger.Layer(0)))
+	// Output:
+	// [5 -1] <nil>
+	// [1 -1 0 1 0 -1] [0 0 0]
+}
+
+// Three hinges of one input add up to the hat function.
+func ExampleCombine() {
+	hat, err := network.Combine(network.Shared, []float64{2, -4, 2}, hinge(0), hinge(0.5), hinge(1))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(hat.Evaluate([]float64{-1, 0.25, 0.5, 0.75, 2}))
+	// Output: [0 0.5 1 0.5 0] <nil>
+}
+
+// Parts of different depths run side by side, here each on an input of its own.
+func ExampleParallel() {
+	both, err := network.Parallel(network.Separate, hinge(1), hinge(2).Extend(4))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(both.Inputs(), both.Outputs(), both.Depth())
+	fmt.Println(both.Evaluate([]float64{10, 20}))
+	// Output:
+	// 2 2 4
+	// [9 18] <nil>
+}
+
+// Large weights are traded for depth, and nothing is rounded.
+func ExampleNetwork_Bound() {
+	large := hinge(1000)
+	small, err := large.Bound()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, n := range []*network.Network{large, small} {
+		y, err := n.Evaluate([]float64{1234.5})
+		fmt.Println(n.Depth(), n.Measures().MaxWeight, y, err)
+	}
+	// Output:
+	// 2 1000 [234.5] <nil>
+	// 15 1 [234.5] <nil>
+}

@@ -88,55 +88,6 @@ func (c *Circuit) Relu(s Signal) Signal {
 	return Signal{terms: []term{t}, bounds: s.bounds.Relu(), err: s.err, drift: s.drift.plus(1, own)}
 }
 
-// Store returns s as a form in at most one neuron, which makes it cheap to carry
-// through layers and to read many times.
-func (c *Circuit) Store(s Signal) Signal { return c.store(s, interval.Interval{}) }
-
-// store is Store with an offset so large that adding anything in more, which holds
-// 0, will not call for another.
-func (c *Circuit) store(s Signal, more interval.Interval) Signal {
-	if len(s.terms) == 0 || len(s.terms) == 1 && s.terms[0].neuron.reach.Lo >= 0 {
-		return s
-	}
-	// The bias stays outside the neuron, where it costs neither a weight nor a digit.
-	bias := s.bias
-	s.bias, s.bounds = interval.Interval{}, s.bounds.Sub(bias)
-	s = Sum(s)
-	sign := 1.0
-	if span := s.bounds.Add(more); span.Hi <= 0 || span.Lo < 0 && more.Lo < 0 && more.Hi == 0 {
-		sign, s, more = -1, s.Neg(), more.Neg()
-	}
-	// The ideal s + offset is never negative, so relu passes it unchanged.
-	offset := interval.Point(-ShortBelow(min(s.bounds.Add(more).Lo, 0)))
-	if offset.Hi <= s.bounds.Hi*0x1p-50 {
-		// Only the rounding of the range asks for it. Enclosed like this it is stored as 0,
-		// and counted as drift.
-		offset = interval.Symmetric(offset.Hi)
-	}
-	return c.Relu(s.Plus(offset)).Plus(offset.Neg()).Scale(sign).Plus(bias)
-}
-
-// Accumulate returns the sum of the signals, kept in one neuron from the layer of the
-// earliest to that of the latest.
-func (c *Circuit) Accumulate(signals ...Signal) Signal {
-	signals = slices.SortedStableFunc(slices.Values(signals), func(a, b Signal) int { return a.Level() - b.Level() })
-	// more[i] holds all that can join from signal i on, before the last layer.
-	more := make([]interval.Interval, len(signals)+1)
-	for i, s := range slices.Backward(signals) {
-		if s.Level() < signals[len(signals)-1].Level() {
-			more[i] = more[i+1].Add(s.bounds.Sub(s.bias)).Hull(interval.Interval{})
-		}
-	}
-	var sum Signal
-	for i, s := range signals {
-		if s.Level() > sum.Level() {
-			sum = c.store(sum, more[i])
-		}
-		sum = sum.Add(s)
-	}
-	return sum
-}
-
 // addNeuron stores relu(s). It returns the term that equals it, and the drift
 // that this row adds to what reaches it.
 func (c *Circuit) addNeuron(s Signal, a arithmetic) (term, drift) {
@@ -181,12 +132,4 @@ func (c *Circuit) excess(s Signal) int {
 		largest = max(largest, math.Abs(t.coefficient.Mid()))
 	}
 	return network.ShrinkExponent(min(largest, 0x1p1023)) // storeRow refuses what is larger
-}
-
-// ShortBelow returns a number just below or at x with so few digits that small
-// sums and products of such numbers are exact in either type.
-func ShortBelow(x float64) float64 {
-	const digits = 12
-	fraction, e := math.Frexp(x)
-	return math.Ldexp(math.Floor(math.Ldexp(fraction, digits)), e-digits)
 }

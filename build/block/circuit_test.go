@@ -3,6 +3,8 @@ package block
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -72,5 +74,36 @@ func TestSquareAttainsItsBound(t *testing.T) {
 	y, _ := p.Network.Evaluate([]float64{0, middle})
 	if miss := math.Abs(y[0] - middle*middle); miss != p.Approximation {
 		t.Errorf("the error in the middle of a cell is %g, and the bound %g", miss, p.Approximation)
+	}
+}
+
+func TestALongAccumulationMatchesItsSteps(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	c, x := NewCircuit(unitBox, Options{Type: network.Float64})
+	var parts []Signal
+	var want Signal
+	for i := range 2000 {
+		part := c.Hinges(x[0].Retarget(0x1p-20), Hinge{Knot: rng.Float64()}, Hinge{Knot: -rng.Float64()}).Combine(1, -1)
+		if i > 0 && rng.IntN(100) == 0 {
+			part = parts[rng.IntN(i)].Neg() // which cancels
+		}
+		parts, want = append(parts, part), want.Add(part)
+	}
+	got := c.Accumulate(parts...)
+	if !slices.Equal(got.terms, want.terms) || got.err != want.err || got.drift != want.drift ||
+		math.Abs(got.bounds.Lo-want.bounds.Lo)+math.Abs(got.bounds.Hi-want.bounds.Hi) > 1e-9 {
+		t.Errorf("got the range %v and error %g, want %v and %g, or the terms differ", got.bounds, got.err, want.bounds, want.err)
+	}
+}
+
+func TestScheduleFillsEachLevelInTurn(t *testing.T) {
+	c, x := NewCircuit(unitBox, Options{Type: network.Float64})
+	schedule := c.Schedule(5)
+	var got []int
+	for _, width := range []int{2, 2, 2, 9, 1, 2, 2, 0} {
+		got = append(got, schedule.Place(func() Signal { return fan(c, x[1], width) }).Level())
+	}
+	if want := []int{1, 1, 2, 3, 1, 2, 4, 0}; !slices.Equal(got, want) {
+		t.Errorf("the levels are %v, want %v", got, want)
 	}
 }

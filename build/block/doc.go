@@ -6,6 +6,15 @@
 // and it carries a guarantee that every operation keeps true. [Problem.Solve]
 // lays the circuit out as layers and turns the outputs' guarantees into a claim.
 //
+// The package has four parts:
+//
+//	calculus   Signal, Sum, Circuit.Relu, Circuit.Store, Hinges and Apply
+//	blocks     Circuit.Abs, Circuit.Sawtooth, Circuit.Square, Circuit.Multiply,
+//	           Circuit.Product, Circuit.Polynomial, Circuit.BSpline, Circuit.Splines
+//	placement  Circuit.NotBefore, Circuit.Accumulate and Schedule, which trade width
+//	           for depth, and Circuit.Err, which reports a network that has grown too large
+//	solving    Problem, which finds a tolerance, and Result, which every Builder returns
+//
 // # The guarantee
 //
 // For an input in the box, a signal has four values:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -29,4 +30,20 @@ func ExampleProblem_Solve() {
 	}
 	fmt.Println(result.Claim.Target, result.Claim.Bound <= 1e-3, result.Network.Measures().Width)
 	// Output: [abs(x*y-0.25)] true 5
+}
+
+// A signal's guarantee follows it through every operation.
+func ExampleCircuit() {
+	c, x := block.NewCircuit([]interval.Interval{{Lo: -1, Hi: 1}}, block.Options{Type: network.Float32})
+	square := c.Square(x[0], 1e-3)
+	y := square.Scale(-3).Shift(1) // 1 - 3x^2
+	fmt.Printf("%d layers, error %.1e, rounding %.0e\n", y.Level(), y.Error(), y.Noise())
+	proved, err := c.Finish(y)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("depth %d, total %.1e\n", proved.Network.Depth(), proved.Total())
+	// Output:
+	// 6 layers, error 2.9e-03, rounding 2e-06
+	// depth 7, total 2.9e-03
 }

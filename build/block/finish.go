@@ -27,7 +27,8 @@ type Proved struct {
 func (p Proved) Total() float64 { return interval.AddUp(p.Approximation, p.Rounding) }
 
 // Finish returns the network that computes the outputs. The circuit stays usable,
-// so a builder may wire several candidates and finish each.
+// so a builder may wire several candidates and finish each, though all of them count
+// towards its limits.
 func (c *Circuit) Finish(outputs ...Signal) (Proved, error) {
 	var p Proved
 	rows, overflows := make([]row, len(outputs)), false

@@ -32,7 +32,7 @@ func randomStep(t *testing.T, c *block.Circuit, values []value, rng *rand.Rand) 
 	written := func(text string, s block.Signal) value {
 		return value{s, formula.MustParse(text).Substitute(map[string]*formula.Expr{"a": a.target, "b": b.target, "k": constant})}
 	}
-	switch rng.IntN(10) {
+	switch rng.IntN(11) {
 	case 0:
 		return written("k*a+b", a.signal.Times(k).Add(b.signal))
 	case 1:
@@ -57,6 +57,8 @@ func randomStep(t *testing.T, c *block.Circuit, values []value, rng *rand.Rand) 
 			t.Fatal(err)
 		}
 		return written("cos(pi*a)", cos)
+	case 9:
+		return written("a^2", c.Square(a.signal, tolerance))
 	default:
 		c.NotBefore(a.signal.Level() + rng.IntN(3))
 		return written("a+k", a.signal.Plus(k))

@@ -29,3 +29,20 @@ func TestACancelledSearchClaimsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestATerseSearchGivesUpSooner(t *testing.T) {
+	wirings := map[bool]int{}
+	for _, terse := range []bool{false, true} {
+		problem := Problem{Options: Options{Type: network.Float32}, Eps: 1e-12, Box: unitBox, Terse: terse}
+		_, err := problem.Solve(t.Context(), func(c *Circuit, x []Signal, tolerance float64) ([]Signal, error) {
+			wirings[terse]++
+			return []Signal{c.Square(x[1], tolerance)}, nil
+		})
+		if _, ok := errors.AsType[*UnreachableError](err); !ok {
+			t.Errorf("got %v, want an UnreachableError", err)
+		}
+	}
+	if wirings[true] > 2 || wirings[false] <= 2 {
+		t.Errorf("a terse search wired %d times, and a full one %d", wirings[true], wirings[false])
+	}
+}

@@ -25,6 +25,8 @@ type term struct {
 	coefficient interval.Interval // encloses the ideal coefficient
 }
 
+func byNeuron(a, b term) int { return cmp.Compare(a.neuron.id, b.neuron.id) }
+
 // drift bounds how far the stored and the run value lie from the ideal one.
 // The second includes the first.
 type drift struct{ stored, run float64 }
@@ -143,7 +145,7 @@ func Sum(signals ...Signal) Signal {
 
 // collect sorts terms in place, adds up those of one neuron and drops exact zeros.
 func collect(terms []term) []term {
-	if byNeuron := func(a, b term) int { return cmp.Compare(a.neuron.id, b.neuron.id) }; !slices.IsSortedFunc(terms, byNeuron) {
+	if !slices.IsSortedFunc(terms, byNeuron) {
 		slices.SortStableFunc(terms, byNeuron)
 	}
 	merged := terms[:0]

@@ -19,11 +19,11 @@ func (c *Circuit) steps(size, tolerance float64) int {
 // stepError returns size 4^-(k+1), rounded up.
 func stepError(size float64, k int) float64 { return interval.MulUp(size, math.Ldexp(1, -2*k-2)) }
 
-// Square returns z^2 within tolerance, for z >= 0 (Proposition 3.1). It panics if
-// z can be negative.
+// Square returns z^2 within tolerance, besides the error that z brings (Proposition 3.1).
+// It takes two more layers if z, or its rounding, can be negative.
 func (c *Circuit) Square(z Signal, tolerance float64) Signal {
 	if z.Reach().Lo < 0 {
-		panic("block: Square of a signal that may be negative")
+		z = c.Relu(c.Abs(z)) // one neuron, which stands for |Z| and has the same square
 	}
 	if !z.Reach().IsFinite() {
 		return unbounded()

@@ -93,3 +93,23 @@ func TestDistanceHoldsWhereverItStops(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatchThatWasDroppedComesBackTheSame(t *testing.T) {
+	domain, err := formula.ParseDomain("x=0:1,y=-1:0.7")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Function{Formula: formula.MustParse("abs(x-y)"), Domain: domain}.Adaptive(t.Context(), network.Float64, Space{2, 1.1, 0.9, 0, 1}, 100)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := s.patchwork()
+	p := w.root()
+	for _, part := range []int{1, 3, 0, 2, 2, 1, 3} {
+		dropped := patch{p.cell, nil, p.tail}
+		p, dropped = w.split(p)[part], w.split(dropped)[part]
+		if p.cell != dropped.cell || p.tail != dropped.tail || !slices.Equal(p.local, dropped.local) {
+			t.Fatalf("got %+v, want %+v", dropped, p)
+		}
+	}
+}

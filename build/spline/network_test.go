@@ -1,15 +1,12 @@
 package spline_test
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"path/filepath"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/build/spline"
 	"github.com/relu2onnx/relu2onnx/export"
@@ -99,18 +96,5 @@ func TestThousandTermsRunInONNXRuntime(t *testing.T) {
 		if x := inputs[2*i : 2*i+2]; math.Abs(y-r.Spline.Eval(x)) > min(r.NetworkDistance, 1e-4) {
 			t.Fatalf("at %v onnxruntime gives %v and the spline %v", x, y, r.Spline.Eval(x))
 		}
-	}
-}
-
-// BenchmarkWrite builds in both types, checks over 2,000 points in gorgonia, and writes.
-func BenchmarkWrite(b *testing.B) {
-	for _, terms := range []int{1000, 2000, 4000, 8000, 16000} {
-		b.Run(fmt.Sprint("N=", terms), func(b *testing.B) {
-			path := filepath.Join(b.TempDir(), "cone.onnx")
-			for b.Loop() {
-				report := must(relu2onnx.Write(b.Context(), path, cone(terms), relu2onnx.Options{Eps: spline.AnyEps}))
-				b.ReportMetric(float64(export.Size(report.Network))/1e6, "file-MB")
-			}
-		})
 	}
 }

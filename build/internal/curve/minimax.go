@@ -23,7 +23,9 @@ var Nodes = func() (nodes Samples) {
 type Quartic [5]float64
 
 // At returns the polynomial's value.
-func (p *Quartic) At(t float64) float64 { return horner(p[:], t) }
+func (p *Quartic) At(t float64) float64 {
+	return math.FMA(math.FMA(math.FMA(math.FMA(p[4], t, p[3]), t, p[2]), t, p[1]), t, p[0])
+}
 
 // Minus returns the samples less the polynomial.
 func (y *Samples) Minus(p Quartic) (rest Samples) {

@@ -1,0 +1,63 @@
+package book_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/network"
+)
+
+func TestRequestsAtAndPastTheLimitsAreRefused(t *testing.T) {
+	ones := func(degree int) string { return strings.Repeat("1 ", degree+1) }
+	for _, c := range []struct {
+		builder block.Builder
+		eps     float64
+		want    string
+	}{
+		{book.Sawtooth{Folds: book.MaxFolds}, 1e-4, "overflow"},
+		{book.Sawtooth{Folds: book.MaxFolds + 1}, 1e-4, "1 to 1000"},
+		{polynomial("10", ones(book.MaxDegree)), 1e-4, "overflows"},
+		{polynomial("1", ones(book.MaxDegree+1)), 1e-4, "1 to 2001"},
+		{book.Multiply{Radius: parse("1e150")}, 1e-300, "best bound"},
+		{book.Cosine{Frequency: parse("1e300"), Radius: parse("1e300")}, 1e-4, "overflows"},
+		{book.Smooth{Target: parse("cos(x)"), Domain: on("x=0:2001")}, 1e-4, "limit is 2000"},
+		{book.Texture{Radius: parse("1001")}, 1e-4, "limit is 2000"},
+		{book.Texture{Frequency: parse("1e300")}, 1e-4, "overflow"},
+		{book.Continuous{Target: parse("sin(1/x)"), Domain: on("x=1e-9:1")}, 1e-4, "100000 knots"},
+		{book.Weierstrass{A: parse("1e300"), Radius: parse("1e300")}, 1e-4, "best bound"},
+		{book.BSpline{Degree: book.MaxBSplineDegree, Dims: book.MaxBSplineDims}, 1e-300, "best bound"},
+	} {
+		if _, err := c.builder.Build(t.Context(), network.Float64, c.eps); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%T at %g: got %v, want an error about %q", c.builder, c.eps, err, c.want)
+		}
+	}
+}
+
+func TestANetworkTooDeepToReadBackIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one goroutine wires 149,000 layers")
+	}
+	_, err := book.Smooth{Target: parse("cos(x)"), Domain: on("x=0:2000")}.Build(t.Context(), network.Float64, 1e-12)
+	if !errors.Is(err, block.ErrTooLarge) {
+		t.Errorf("got %v, want block.ErrTooLarge", err)
+	}
+}
+
+func TestTerseBuildersSucceedAndFailAlike(t *testing.T) {
+	for _, e := range catalogue() {
+		b, ok := e.builder.(interface{ Terse() block.Builder })
+		if !ok {
+			continue
+		}
+		if !mustBuild(t, b.Terse(), network.Float32, e.eps32).Network.Equal(mustBuild(t, e.builder, network.Float32, e.eps32).Network) {
+			t.Errorf("%s: the networks differ", e.name)
+		}
+		_, err := b.Terse().Build(t.Context(), network.Float32, 1e-9)
+		if _, ok := errors.AsType[*block.UnreachableError](err); !ok {
+			t.Errorf("%s: got %v, want an UnreachableError", e.name, err)
+		}
+	}
+}
