@@ -19,6 +19,7 @@ func TestSolverExampleFindsTheGlobalMinimum(t *testing.T) {
 	if err != nil || !slices.Contains(pytest.Examples(t, "docs/solvers.md"), string(program)) {
 		t.Fatalf("docs/solvers.md does not show the example as it is: %v", err)
 	}
+	pytest.Python(t) // skips before the long build
 	// The six-hump camel has four local minima besides its two global ones.
 	const least = -1.0316284534898774
 	camel := func(x, y float64) float64 { return (4-2.1*x*x+x*x*x*x/3)*x*x + x*y + (4*y*y-4)*y*y }

@@ -8,8 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relu2onnx/relu2onnx"
+	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/verify"
 	"github.com/relu2onnx/relu2onnx/verify/proof"
 )
@@ -24,7 +26,7 @@ counts the ReLUs that can switch in the box: those a solver must branch on.
 
 For a network with one input it also counts the linear pieces in the box, in
 exact arithmetic, beside the most that its shape allows (Lemma 3.6). When there
-are too many to count in a few seconds, it gives a lower bound.
+are too many to count in about a second, it gives a lower bound.
 
 It also reads other people's ONNX and .nnet models, and shows their operators and
 activations. Of one that it cannot read, it lists every node at fault.`,
@@ -54,36 +56,44 @@ func (a *app) inspectFile(ctx context.Context, file string, reading importer.Opt
 		return nil
 	}
 	report := &relu2onnx.Report{Report: verify.Report{Network: n}}
-	on, place := interval.Symmetric(n.Type().Max()), "in the range of "+n.Type().String()
 	if model.Claim != nil {
 		report.Statement = verify.Stated(model.Claim)
-		on, place = model.Claim.Box[0], "in the box"
 	}
-	extra := graphRows(model.Graph)
-	if model.Claim != nil && !a.json {
+	var analysis []row
+	if !a.json { // which has no keys for it
 		ctx, hide := a.showProgress(ctx)
-		ranges, err := proof.Ranges(ctx, n, model.Claim.Box)
+		analysis, err = analysisRows(ctx, n, model.Claim)
 		hide()
-		if err != nil {
-			return err
-		}
-		extra = append(extra, row{"switching", fmt.Sprintf("at most %d of the ReLUs, in the box", proof.Switching(ranges))})
 	}
-	if n.Inputs() == 1 && !a.json {
-		ctx, hide := a.showProgress(ctx)
-		count, err := proof.CountPieces(ctx, n, on)
-		hide()
-		if err != nil {
-			return err
-		}
-		text := fmt.Sprintf("%d %s; its shape allows at most %s", count.Pieces, place, largeCount(proof.MostPieces(n)))
-		if !count.Exact {
-			text = "at least " + text
-		}
-		extra = append(extra, row{"pieces", text})
+	if err == nil {
+		a.report(file, report, append(graphRows(model.Graph), analysis...)...)
 	}
-	a.report(file, report, extra...)
-	return nil
+	return err
+}
+
+// analysisRows counts the ReLUs that can switch, if there is a claim, and the pieces, if there is one input.
+func analysisRows(ctx context.Context, n *network.Network, c *claim.Claim) (rows []row, _ error) {
+	on, place := interval.Symmetric(n.Type().Max()), "in the range of "+n.Type().String()
+	if c != nil {
+		on, place = c.Box[0], "in the box"
+		ranges, err := proof.Ranges(ctx, n, c.Box)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, row{"switching", fmt.Sprintf("at most %d of the ReLUs, in the box", proof.Switching(ranges))})
+	}
+	if n.Inputs() > 1 {
+		return rows, nil
+	}
+	count, err := proof.CountPieces(ctx, n, on)
+	if err != nil {
+		return nil, err
+	}
+	text := fmt.Sprintf("%d %s; its shape allows at most %s", count.Pieces, place, largeCount(proof.MostPieces(n)))
+	if !count.Exact {
+		text = "at least " + text
+	}
+	return append(rows, row{"pieces", text}), nil
 }
 
 // largeCount writes a positive count in full, or when it is long with three digits, rounded up.

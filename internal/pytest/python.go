@@ -14,6 +14,9 @@ import (
 // none, it ends the test.
 func Python(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("Python is slow to start")
+	}
 	python, err := findPython()
 	if err != nil {
 		stop := t.Skipf

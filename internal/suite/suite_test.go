@@ -1,11 +1,14 @@
 package suite_test
 
 import (
+	"context"
 	"encoding/xml"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 
@@ -15,11 +18,13 @@ import (
 	"github.com/relu2onnx/relu2onnx/verify/python"
 )
 
+var allCases = sync.OnceValues(func() ([]suite.Case, error) { return suite.Cases(context.Background()) })
+
 // written returns a folder with the suite, and the cases as they are read from there.
 func written(t testing.TB) (string, []suite.Case) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "cases")
-	cases, err := suite.Cases(t.Context())
+	cases, err := allCases()
 	if err == nil {
 		err = suite.Write(t.Context(), dir, cases)
 	}
@@ -181,7 +186,10 @@ func TestONNXHarnessRunsIt(t *testing.T) {
 
 func BenchmarkThreeRuntimes(b *testing.B) {
 	for b.Loop() {
-		_, cases := written(b)
+		cases, err := suite.Cases(b.Context())
+		if err := errors.Join(err, suite.Write(b.Context(), b.TempDir(), cases)); err != nil {
+			b.Fatal(err)
+		}
 		requirePass(b, run(b, cases, "gorgonia", "onnxruntime", "torch"))
 	}
 }
