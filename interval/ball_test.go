@@ -28,7 +28,7 @@ func randomBall(r *rand.Rand, hi float64) (ball, *big.Float) {
 
 func TestBallArithmetic(t *testing.T) {
 	r := seeded()
-	for i := range 20_000 {
+	for i := range trials(20_000) {
 		a, x := randomBall(r, math.Abs(randomFloat(r, -3, 3)))
 		b, y := randomBall(r, randomFloat(r, -3, 3))
 		if i%4 == 0 {
@@ -86,7 +86,7 @@ func TestKernels(t *testing.T) {
 		{"erfc", scaled(scaledErfc), bigmath.Erfc, Interval{2, 17}},
 	} {
 		r := seeded()
-		for range 800 {
+		for range trials(800) {
 			a, x := randomBall(r, member(r, c.domain))
 			// No function here magnifies a relative error 1000 times.
 			allowed := 2*unit + 1000*a.rad/math.Abs(a.hi)
@@ -102,7 +102,6 @@ func TestConstants(t *testing.T) {
 	for name, ok := range map[string]bool{
 		"Pi":            tightest(Pi(), bigmath.Pi()),
 		"E":             tightest(E(), bigmath.Exp(n(1))),
-		"Ln2":           tightest(Ln2(), bigmath.Log(n(2))),
 		"ln2":           ln2.holds(bigmath.Log(n(2))),
 		"log2E":         log2E.holds(bigmath.Quo(n(1), bigmath.Log(n(2)))),
 		"log10E":        log10E.holds(bigmath.Quo(n(1), bigmath.Log(n(10)))),

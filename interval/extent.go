@@ -51,16 +51,6 @@ type ExtentResult struct {
 	Converged bool
 }
 
-// Witnessed returns the interval between a value that the function gets down to
-// and one that it gets up to. It reports false if rounding hides any difference
-// between the two.
-func (r ExtentResult) Witnessed() (Interval, bool) {
-	if lo, hi := r.Min.Value.Hi, r.Max.Value.Lo; lo <= hi {
-		return Interval{lo, hi}, true
-	}
-	return Interval{}, false
-}
-
 // Extent brackets the range of f over x. It bisects the cell that decides the
 // looser end of the range, until the tolerance is met, rounding error leaves
 // nothing to gain, or the cells run out. The result depends on its arguments

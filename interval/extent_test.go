@@ -55,7 +55,7 @@ func TestExtent(t *testing.T) {
 	const rel = 0.01
 	for _, c := range extentCases {
 		got, err := Extent(t.Context(), c.e.series, c.x, ExtentOptions{Rel: rel})
-		inner, ok := got.Witnessed()
+		inner, ok := witnessed(got)
 		if err != nil || !ok || !got.Converged || got.Cells > c.maxCells || !inner.Widen(rel*inner.Width()).Encloses(got.Proved) {
 			t.Errorf("%s: %+v, %v", c.name, got, err)
 		}
@@ -95,7 +95,7 @@ func TestExtentLimits(t *testing.T) {
 		t.Errorf("across a pole: %+v, %v", pole, err)
 	}
 	point, err := Extent(t.Context(), Series.Exp, Point(1), ExtentOptions{})
-	if _, ok := point.Witnessed(); err != nil || ok || point.Proved != Exp(Point(1)) {
+	if _, ok := witnessed(point); err != nil || ok || point.Proved != Exp(Point(1)) {
 		t.Errorf("at a point: %+v, %v", point, err)
 	}
 
@@ -109,4 +109,11 @@ func TestExtentLimits(t *testing.T) {
 	if _, err := Extent(ctx, f, signedUnit, ExtentOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancellation, the error is %v", err)
 	}
+}
+
+// witnessed returns the interval between a value that the function gets down to and one that
+// it gets up to, and false if rounding hides any difference between the two.
+func witnessed(r ExtentResult) (Interval, bool) {
+	inner := Interval{r.Min.Value.Hi, r.Max.Value.Lo}
+	return inner, inner.Lo <= inner.Hi
 }

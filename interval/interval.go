@@ -61,9 +61,6 @@ func Pi() Interval { return Interval{0x1.921fb54442d18p1, 0x1.921fb54442d19p1} }
 // E returns the tightest interval that holds e.
 func E() Interval { return Interval{0x1.5bf0a8b145769p1, 0x1.5bf0a8b14576ap1} }
 
-// Ln2 returns the tightest interval that holds the natural logarithm of 2.
-func Ln2() Interval { return Interval{0x1.62e42fefa39efp-1, 0x1.62e42fefa39f0p-1} }
-
 // Mag returns the greatest absolute value in a.
 func (a Interval) Mag() float64 { return max(-a.Lo, a.Hi, 0) }
 

@@ -116,9 +116,6 @@ func DivDown(a, b float64) float64 { return 0 - DivUp(-a, b) }
 // SqrtUp returns the least float that is at least the square root of max(x, 0).
 func SqrtUp(x float64) float64 { return sqrtAt(x).Hi }
 
-// SqrtDown returns the greatest float that is at most the square root of max(x, 0).
-func SqrtDown(x float64) float64 { return sqrtAt(x).Lo }
-
 func sqrtAt(x float64) Interval {
 	switch {
 	case x <= 0:
