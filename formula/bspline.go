@@ -16,7 +16,7 @@ func bindBSpline(parameters []parameter) (rule, error) {
 	m, err := parameters[0].integer("degree", MaxBSplineDegree)
 	return unary(
 		func(x interval.Interval) interval.Interval { return BSpline(m, x) },
-		func(x interval.Series) interval.Series { return BSplineSeries(m, x) },
+		func(x interval.Series) interval.Series { return bsplineSeries(m, x) },
 	), err
 }
 
@@ -48,9 +48,9 @@ func BSpline(m int, x interval.Interval) interval.Interval {
 	return clamp(y, 0, 1)
 }
 
-// BSplineSeries is [BSpline] for Taylor enclosures. If x touches a knot,
+// bsplineSeries is [BSpline] for Taylor enclosures. If x touches a knot,
 // coefficient m holds the values on both sides, and later ones are the whole line.
-func BSplineSeries(m int, x interval.Series) interval.Series {
+func bsplineSeries(m int, x interval.Series) interval.Series {
 	at, end := x[0], float64(m+1)
 	outer := interval.Constant(BSpline(m, at), x.Order())
 	if len(x) == 1 || at.Hi < 0 || at.Lo > end {

@@ -73,7 +73,6 @@ type parser struct {
 	text     string
 	token    token // the next one to use
 	previous token
-	tokens   int
 	nesting  int
 	leaves   map[string]*Expr // by their text, so that repeated ones are shared
 }
@@ -83,13 +82,18 @@ func newParser(text string) (*parser, error) {
 	if len(text) > maxLength {
 		return nil, p.errorf(p.token, "the text is longer than %d MiB; split or simplify it", maxLength>>20)
 	}
+	// The symbols are counted first, since a tree of so many would fill much memory.
+	for count, t := 0, scan(text, 0); len(text) > maxTokens && t.kind != tokenEnd; t = scan(text, t.end()) {
+		if count++; count > maxTokens {
+			return nil, p.errorf(t, "the formula has more than %d symbols; split or simplify it", maxTokens)
+		}
+	}
 	p.advance()
 	return p, nil
 }
 
 func (p *parser) advance() token {
 	p.previous, p.token = p.token, scan(p.text, p.token.end())
-	p.tokens++
 	return p.previous
 }
 
@@ -118,9 +122,6 @@ func (p *parser) expression(least precedence) (*Expr, error) {
 	defer func() { p.nesting-- }()
 	if p.nesting > maxNesting {
 		return nil, p.errorf(p.token, "the formula is nested more than %d deep; flatten it", maxNesting)
-	}
-	if p.tokens > maxTokens {
-		return nil, p.errorf(p.token, "the formula has more than %d symbols; split or simplify it", maxTokens)
 	}
 	left, err := p.operand()
 	if err != nil {

@@ -132,7 +132,7 @@ func checkRoundTrip(t *testing.T, e *formula.Expr) {
 
 func TestRandomFormulasRoundTripWithNoSpareParentheses(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
+	for range trials(2000) {
 		e := randomFormula(rng, 4)
 		checkRoundTrip(t, e)
 		text := e.String()
@@ -172,7 +172,7 @@ func TestNumbersAreExact(t *testing.T) {
 	values := []*big.Rat{big.NewRat(-1, 3), big.NewRat(1, 10), big.NewRat(0, 1), big.NewRat(-7, 1)}
 	floats := []float64{0.1, -0.375, math.MaxFloat64, -math.SmallestNonzeroFloat64}
 	rng := rand.New(rand.NewPCG(2, 2))
-	for range 300 {
+	for range trials(300) {
 		floats = append(floats, math.Ldexp(rng.NormFloat64(), rng.IntN(2080)-1070))
 	}
 	for _, x := range floats {
@@ -255,4 +255,23 @@ func FuzzParse(f *testing.F) {
 			checkOneLine(t, err)
 		}
 	})
+}
+
+func TestTooManySymbolsAreRefusedBeforeATreeIsMade(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it cannot be made smaller, and has one goroutine")
+	}
+	text := strings.Repeat("x+", 1<<22) + "x"
+	var err error
+	allocations := testing.AllocsPerRun(1, func() { _, err = formula.Parse(text) })
+	if err == nil || !strings.Contains(err.Error(), "symbols") || allocations > 100 {
+		t.Errorf("got %v after %v allocations", err, allocations)
+	}
+}
+
+func TestLongNamesAreAbbreviated(t *testing.T) {
+	_, err := formula.Constant(formula.Var("a" + strings.Repeat("θ", 1000) + "z"))
+	if want := " a" + strings.Repeat("θ", 55) + "..." + strings.Repeat("θ", 23) + "z;"; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v", err)
+	}
 }

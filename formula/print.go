@@ -1,6 +1,10 @@
 package formula
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
 
 // A precedence says how tightly an operation holds its arguments.
 type precedence uint8
@@ -80,9 +84,9 @@ func (e *Expr) String() string {
 // abbreviate cuts the middle out of text that is too long for a message.
 func abbreviate(text string) string {
 	const head, tail = 56, 24
-	runes := []rune(text)
-	if len(runes) <= head+tail+len("...") {
+	if utf8.RuneCountInString(text) <= head+tail+len("...") {
 		return text
 	}
-	return string(runes[:head]) + "..." + string(runes[len(runes)-tail:])
+	end := []rune(text[max(0, len(text)-tail*utf8.UTFMax):])
+	return fmt.Sprintf("%.*s...%s", head, text, string(end[len(end)-tail:]))
 }

@@ -152,7 +152,7 @@ func TestSeriesAlongOneVariable(t *testing.T) {
 func longSum(n int) string { return repeat("0.3*bspline(3,x-#)", "+", n) }
 
 func TestLongSum(t *testing.T) {
-	text := longSum(100_000)
+	text := longSum(trials(100_000))
 	e := formula.MustParse(text)
 	if e.String() != text || !e.Substitute(map[string]*formula.Expr{"x": formula.Var("x")}).Equal(e) || len(e.Variables()) != 1 {
 		t.Error("the sum does not survive printing and substitution")

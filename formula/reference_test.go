@@ -50,9 +50,9 @@ func checkTaylor(t *testing.T, e *formula.Expr, p *formula.Program, box formula.
 
 func TestRandomFormulasAgainstReference(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
-	const trials = 1500
+	count := trials(1500)
 	proved := 0
-	for range trials {
+	for range count {
 		e := randomFormula(rng, 1+rng.IntN(4))
 		box := formula.Box{randomSide(rng), randomSide(rng)}
 		p, err := formula.Compile([]string{"x", "y"}, e)
@@ -80,8 +80,8 @@ func TestRandomFormulasAgainstReference(t *testing.T) {
 			checkTaylor(t, e, p, formula.Box{box[0], interval.Point(y)}, randomPoint(rng, box[0]), x, value)
 		}
 	}
-	if proved < trials/2 {
-		t.Errorf("only %d of %d formulas are proved defined", proved, trials)
+	if proved < count/2 {
+		t.Errorf("only %d of %d formulas are proved defined", proved, count)
 	}
 }
 
@@ -109,7 +109,7 @@ func TestSpecialFunctionsAgainstReference(t *testing.T) {
 	for _, c := range cases {
 		e := formula.MustParse(c.text)
 		p, _ := compile(t, c.text, "x=0:1,y=0:0")
-		for range 40 {
+		for range trials(40) {
 			lo := c.lo + rng.Float64()*(c.hi-c.lo)
 			if rng.IntN(3) == 0 {
 				lo = math.Round(2*lo) / 2
