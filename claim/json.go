@@ -21,6 +21,9 @@ const TypeKey = "relu2onnx.dtype"
 // Version is the version of the JSON that this package writes, and the newest it reads.
 const Version = 1
 
+// maxBytes limits the JSON that is read, since decoding holds several copies of it.
+const maxBytes = 16 << 20
+
 // document is the JSON of a claim. The ends of the box are pointers because a
 // null would otherwise be read as 0.
 type document struct {
@@ -75,6 +78,9 @@ func encode[T document | []string | *Source](value T) ([]byte, error) {
 
 // Parse reads a claim from its JSON and validates it.
 func Parse(data []byte) (*Claim, error) {
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("claim: it is longer than %d MiB: simplify its target", maxBytes>>20)
+	}
 	if err := checkKeys(data); err != nil {
 		return nil, err
 	}

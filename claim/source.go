@@ -31,6 +31,12 @@ type Source struct {
 	Values []string `json:"values,omitempty"`
 }
 
+// Original is the content of a [Source]: the function itself, and the digest that a claim names it by.
+type Original interface {
+	Target
+	Digest() string
+}
+
 // String returns the kind, the start of the digest, and the cut.
 func (s Source) String() string {
 	text := fmt.Sprintf("the %s with SHA-256 %.12s", s.Kind, s.SHA256)
