@@ -9,8 +9,8 @@ import (
 
 // csvSource yields chosen columns of a sheet.
 type csvSource[T Float] struct {
-	sheet   *Sheet
-	header  Record // without cells if the columns go by order
+	sheet   *csvSheet
+	header  record // without cells if the columns go by order
 	columns []int  // in the file, for each that is wanted
 	rows    []int  // in the file, for each of the last batch
 }
@@ -54,10 +54,10 @@ func (c *csvSource[T]) matchNames(names []string) error {
 	for _, name := range names {
 		found := c.header.find(name)
 		if len(found) > 1 {
-			return fmt.Errorf("table: row %d: columns %d and %d are both named %s: rename one", c.header.Row, found[0]+1, found[1]+1, quote(name))
+			return fmt.Errorf("table: row %d: columns %d and %d are both named %s: rename one", c.header.row, found[0]+1, found[1]+1, quote(name))
 		}
 		if slices.Contains(c.columns, found[0]) {
-			return fmt.Errorf("table: %s: the name fits two inputs that differ in letter case: give each a column", place(int64(c.header.Row), found[0]))
+			return fmt.Errorf("table: %s: the name fits two inputs that differ in letter case: give each a column", place(int64(c.header.row), found[0]))
 		}
 		c.columns = append(c.columns, found[0])
 	}
@@ -68,12 +68,12 @@ func (c *csvSource[T]) matchNames(names []string) error {
 // no names are wanted, but never over what may be a faulty row of numbers.
 func (c *csvSource[T]) matchOrder(want Columns) error {
 	all := c.sheet.ahead
-	preamble := c.sheet.Preamble()
-	if faulty := slices.IndexFunc(preamble, func(r Record) bool { return !r.isWords() && !r.isComment() }); faulty >= 0 {
+	preamble := c.sheet.preamble()
+	if faulty := slices.IndexFunc(preamble, func(r record) bool { return !r.isWords() && !r.isComment() }); faulty >= 0 {
 		preamble, c.sheet.ahead = all[:faulty], all[faulty:]
 	}
 	// Above a single column, only an empty row tells a title from a header.
-	if last := len(preamble) - 1; want.Count == 1 && last >= 0 && len(all) > len(preamble) && all[last+1].Row > all[last].Row+1 {
+	if last := len(preamble) - 1; want.Count == 1 && last >= 0 && len(all) > len(preamble) && all[last+1].row > all[last].row+1 {
 		preamble = nil
 	}
 	for _, r := range slices.Backward(preamble) {
@@ -85,9 +85,9 @@ func (c *csvSource[T]) matchOrder(want Columns) error {
 	if len(c.sheet.ahead) > 0 {
 		// A table may start some columns in, but not because its first cell is missing.
 		r := c.sheet.ahead[0]
-		first = max(0, min(r.indent(), len(r.Cells)-want.Count))
+		first = max(0, min(r.indent(), len(r.cells)-want.Count))
 	} else if !errors.Is(c.sheet.err, io.EOF) || len(preamble) > 1 {
-		return fmt.Errorf("table: rows 1 to %d hold no numbers: the table must start among them", all[len(all)-1].Row)
+		return fmt.Errorf("table: rows 1 to %d hold no numbers: the table must start among them", all[len(all)-1].row)
 	}
 	for column := range want.Count {
 		c.columns = append(c.columns, first+column)
@@ -96,67 +96,67 @@ func (c *csvSource[T]) matchOrder(want Columns) error {
 }
 
 // refuseHeader returns an error if a record could be a header, and lacks a wanted name.
-func refuseHeader(r Record, want Columns) error {
+func refuseHeader(r record, want Columns) error {
 	var missing []string
 	for _, name := range want.Names {
 		if r.find(name) == nil {
 			missing = append(missing, name)
 		}
 	}
-	isTitle := len(missing) == len(want.Names) && (len(r.Cells)-r.indent() < want.Count || r.isComment())
+	isTitle := len(missing) == len(want.Names) && (len(r.cells)-r.indent() < want.Count || r.isComment())
 	if isTitle || want.Names == nil {
 		return nil
 	}
-	return fmt.Errorf("table: row %d: the header has no column named %s: rename one, or remove the header to have the columns taken in order", r.Row, quote(missing[0]))
+	return fmt.Errorf("table: row %d: the header has no column named %s: rename one, or remove the header to have the columns taken in order", r.row, quote(missing[0]))
 }
 
 func (c *csvSource[T]) read(values []T) (int, error) {
 	c.rows = c.rows[:0]
 	for len(values) > 0 {
-		r, err := c.sheet.Next()
+		r, err := c.sheet.next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return 0, err
 		}
-		if slices.Equal(r.Cells, c.header.Cells) { // where files were joined
+		if slices.Equal(r.cells, c.header.cells) { // where files were joined
 			continue
 		}
 		if r.isTotal() {
-			return 0, fmt.Errorf("table: %s: the row is labelled as a total: remove it, or change the label", place(int64(r.Row), r.indent()))
+			return 0, fmt.Errorf("table: %s: the row is labelled as a total: remove it, or change the label", place(int64(r.row), r.indent()))
 		}
 		if err := c.checkWidth(r); err != nil {
 			return 0, err
 		}
 		for j, column := range c.columns {
-			v, err := c.sheet.Number(r, column)
+			v, err := c.sheet.number(r, column)
 			if err != nil {
 				return 0, err
 			}
 			values[j] = T(v)
 		}
-		values, c.rows = values[len(c.columns):], append(c.rows, r.Row)
+		values, c.rows = values[len(c.columns):], append(c.rows, r.row)
 	}
 	return len(c.rows), nil
 }
 
 // checkWidth refuses cells that belong to no column, since the others may have shifted.
-func (c *csvSource[T]) checkWidth(r Record) error {
+func (c *csvSource[T]) checkWidth(r record) error {
 	const commas = "put numbers with a decimal comma in quotes"
-	if c.header.Cells == nil {
-		stray := len(r.Cells) - 1
+	if c.header.cells == nil {
+		stray := len(r.cells) - 1
 		if first := r.indent(); first < c.columns[0] {
 			stray = first
 		} else if stray <= c.columns[len(c.columns)-1] {
 			return nil
 		}
 		return fmt.Errorf("table: %s: there are more columns than the %d wanted: remove the others or name the wanted ones in a header, and %s",
-			place(int64(r.Row), stray), len(c.columns), commas)
+			place(int64(r.row), stray), len(c.columns), commas)
 	}
-	for i := len(c.header.Cells); i < len(r.Cells); i++ {
+	for i := len(c.header.cells); i < len(r.cells); i++ {
 		// A spreadsheet pads the header when there are notes beside the table.
-		if i >= c.header.width && r.Cells[i] != "" || isNumber(r.Cells[i]) {
-			return fmt.Errorf("table: %s: %s is under no name in the header: name the column, or %s", place(int64(r.Row), i), quote(r.Cells[i]), commas)
+		if i >= c.header.width && r.cells[i] != "" || isNumber(r.cells[i]) {
+			return fmt.Errorf("table: %s: %s is under no name in the header: name the column, or %s", place(int64(r.row), i), quote(r.cells[i]), commas)
 		}
 	}
 	return nil

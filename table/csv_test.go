@@ -143,6 +143,8 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 	_, err := readAll[float64](t, strings.NewReader("x\n1\n"+strings.Repeat("1", 9<<20)), x)
 	wantError(t, err, "longer than 8 MiB")
+	_, err = readAll[float64](t, strings.NewReader("x,y\n1,2\n"+strings.Repeat(",", 2<<20)), x)
+	wantError(t, err, "over 1048576 separators")
 }
 
 func TestRowsPastTheSample(t *testing.T) {
@@ -168,27 +170,6 @@ func TestBoxHoldsTheRoundedValue(t *testing.T) {
 	}
 	wantError(t, read("y,x\n0,0\n4,0\n0,1\n"), `row 3, column 1: "y" is 4, which is outside the box (-3.1415927 to 3.1415927)`)
 	wantError(t, read("0,1e39\n"), "too large for float32")
-}
-
-func TestSheetGivesAMatrix(t *testing.T) {
-	sheet, err := table.NewSheet(strings.NewReader("Lift\n\ny\\x;1;2\n0,5;3;4,5\n"), 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	preamble := sheet.Preamble()
-	if len(preamble) != 2 || preamble[1].Row != 3 || !slices.Equal(preamble[1].Cells, []string{`y\x`, "1", "2"}) {
-		t.Errorf("the preamble is %v", preamble)
-	}
-	r, err := sheet.Next()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if v, err := sheet.Number(r, 2); v != 4.5 || err != nil {
-		t.Errorf("got %v, %v, want 4.5", v, err)
-	}
-	if _, err := sheet.Next(); !errors.Is(err, io.EOF) {
-		t.Errorf("got %v after the last row", err)
-	}
 }
 
 // survives requires finite values, or an error of one line.

@@ -29,7 +29,7 @@ func findSeparator(sample []byte, lone string) rune {
 			if r.width < 2 || separator == ' ' && !r.isNumbers() {
 				continue
 			}
-			for _, cell := range r.Cells {
+			for _, cell := range r.cells {
 				if isNumber(cell) {
 					score += len(cell)
 				}
@@ -47,13 +47,13 @@ func findSeparator(sample []byte, lone string) rune {
 
 // isLoneColumn reports whether the name stands alone above a number. Then a comma in
 // that number is no separator, or the header would have one too.
-func isLoneColumn(records []Record, name string) bool {
-	i := slices.IndexFunc(records, func(r Record) bool { return r.width == 1 && len(r.find(name)) == 1 })
+func isLoneColumn(records []record, name string) bool {
+	i := slices.IndexFunc(records, func(r record) bool { return r.width == 1 && len(r.find(name)) == 1 })
 	return i >= 0 && i+1 < len(records) && records[i+1].isNumbers()
 }
 
 // sampleRecords returns the first records that the separator gives, less the faulty ones.
-func sampleRecords(sample []byte, separator rune) (records []Record) {
+func sampleRecords(sample []byte, separator rune) (records []record) {
 	const enough = 200
 	reader := newRecordReader(bytes.NewReader(sample), separator)
 	for range enough {

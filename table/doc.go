@@ -1,9 +1,8 @@
 // Package table reads and writes tables of numbers, as CSV and as NumPy's .npy.
 //
 // A [Reader] yields chosen columns of either format, a [Writer] takes rows, and [Map]
-// streams one into the other in constant memory. A [Sheet] gives the cells of a CSV
-// file, for tables of any other layout. [ReadGrid] reads a lookup table, and a [Lookup]
-// encloses its interpolant.
+// streams one into the other in constant memory. [ReadGrid] reads a lookup table, and a
+// [Lookup] encloses its interpolant.
 //
 // Files are outside input. CSV is read as people and spreadsheets save it, and what
 // could mean two things is an error that names its row and column.

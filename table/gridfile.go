@@ -44,11 +44,11 @@ func ReadGrid(ctx context.Context, file io.Reader, options GridOptions) (*Grid, 
 	case options.Layout == Matrix && len(names) > 0:
 		return nil, errors.New("table: a matrix has no columns to name: leave out --inputs and --values")
 	}
-	sheet, err := NewSheet(file, options.Decimal)
+	sheet, err := newSheet(file, options.Decimal, "")
 	if err != nil {
 		return nil, err
 	}
-	first := slices.IndexFunc(sheet.ahead, Record.hasPoint)
+	first := slices.IndexFunc(sheet.ahead, record.hasPoint)
 	if first < 0 {
 		if sheet.err != nil && !errors.Is(sheet.err, io.EOF) {
 			return nil, sheet.err
@@ -71,8 +71,8 @@ func ReadGrid(ctx context.Context, file io.Reader, options GridOptions) (*Grid, 
 	return g, nil
 }
 
-func (r Record) count(is func(cell string) bool) (count int) {
-	for _, cell := range r.Cells {
+func (r record) count(is func(cell string) bool) (count int) {
+	for _, cell := range r.cells {
 		if is(cell) {
 			count++
 		}
@@ -80,16 +80,16 @@ func (r Record) count(is func(cell string) bool) (count int) {
 	return count
 }
 
-func (r Record) filled() int { return r.count(func(cell string) bool { return cell != "" }) }
+func (r record) filled() int { return r.count(func(cell string) bool { return cell != "" }) }
 
 // hasPoint reports whether the record has numbers enough for an input and an output.
-func (r Record) hasPoint() bool { return !r.isComment() && r.count(isNumber) >= 2 }
+func (r record) hasPoint() bool { return !r.isComment() && r.count(isNumber) >= 2 }
 
 // findHeader returns the record that names the columns, or -1. Of several in a row, the
 // later ones hold units or remarks.
-func findHeader(records []Record, first int, names []string) int {
+func findHeader(records []record, first int, names []string) int {
 	if len(names) > 0 {
-		if i := slices.IndexFunc(records[:first+1], func(r Record) bool {
+		if i := slices.IndexFunc(records[:first+1], func(r record) bool {
 			return !r.isNumbers() && r.filled() > 1 && !slices.ContainsFunc(names, func(name string) bool { return r.find(name) == nil })
 		}); i >= 0 {
 			return i
@@ -99,8 +99,8 @@ func findHeader(records []Record, first int, names []string) int {
 	for i, r := range slices.Backward(records[:first]) {
 		switch {
 		case r.filled() < 2 || r.count(isNumber) > 0 || r.count(failedNumber.MatchString) == r.filled():
-		case r.isComment() && (header >= 0 || len(r.Cells) != len(records[first].Cells)):
-		case header < 0 || r.Row+1 == records[header].Row && r.filled() >= records[header].filled():
+		case r.isComment() && (header >= 0 || len(r.cells) != len(records[first].cells)):
+		case header < 0 || r.row+1 == records[header].row && r.filled() >= records[header].filled():
 			header = i
 		}
 	}
@@ -110,13 +110,13 @@ func findHeader(records []Record, first int, names []string) int {
 // isMatrix reports whether the first numbers are the labels of columns: they follow a
 // corner that is no number, and no header spans them. Were they a faulty row in long form
 // instead, the labels of the rows would repeat, which a matrix refuses.
-func isMatrix(records []Record, header, first int) bool {
+func isMatrix(records []record, header, first int) bool {
 	if first+1 == len(records) {
 		return false
 	}
 	top, next := records[first], records[first+1]
 	corner := next.indent()
-	return top.indent() >= corner && !isNumber(top.Cell(corner)) && isNumber(next.Cell(corner)) &&
+	return top.indent() >= corner && !isNumber(top.cell(corner)) && isNumber(next.cell(corner)) &&
 		(header < 0 || records[header].filled() < next.filled())
 }
 
@@ -133,7 +133,7 @@ type rows struct {
 func (t *rows) at(row, column int) float64 { return t.numbers[row*len(t.columns)+column] }
 
 // readRows reads the rest of a sheet, which may have at most so many rows.
-func readRows(ctx context.Context, sheet *Sheet, header Record, columns []int, most int) (*rows, error) {
+func readRows(ctx context.Context, sheet *csvSheet, header record, columns []int, most int) (*rows, error) {
 	const batch = 1 << 12
 	most = min(most, maxCells/len(columns))
 	sheet.numeric = columns

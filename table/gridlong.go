@@ -9,8 +9,8 @@ import (
 )
 
 // readLong reads a table with one row for each point. The header is a record, or -1.
-func readLong(ctx context.Context, sheet *Sheet, header, first int, options GridOptions) (*Grid, error) {
-	var names Record
+func readLong(ctx context.Context, sheet *csvSheet, header, first int, options GridOptions) (*Grid, error) {
+	var names record
 	// Before the first point, what is not plainly words is a faulty row, and is read as one.
 	start := header + 1
 	for start < first && (sheet.ahead[start].isWords() || sheet.ahead[start].isComment()) {
@@ -20,7 +20,7 @@ func readLong(ctx context.Context, sheet *Sheet, header, first int, options Grid
 	if header >= 0 {
 		// A column without a name, such as the row numbers that pandas writes, is left out.
 		names = sheet.ahead[header]
-		for column, name := range names.Cells {
+		for column, name := range names.cells {
 			if name != "" && !isRemarks(sheet.ahead[first:], column) {
 				columns = append(columns, column)
 			}
@@ -31,7 +31,7 @@ func readLong(ctx context.Context, sheet *Sheet, header, first int, options Grid
 		if !next.hasPoint() {
 			next = r
 		}
-		for column := min(r.indent(), next.indent()); column < max(len(r.Cells), len(next.Cells)); column++ {
+		for column := min(r.indent(), next.indent()); column < max(len(r.cells), len(next.cells)); column++ {
 			columns = append(columns, column)
 		}
 	}
@@ -62,33 +62,33 @@ func readLong(ctx context.Context, sheet *Sheet, header, first int, options Grid
 	}
 	if g.Chosen = len(options.Values) > 0; header >= 0 {
 		for _, column := range outputs {
-			g.Columns = append(g.Columns, strings.ToValidUTF8(names.Cells[column], "\ufffd"))
+			g.Columns = append(g.Columns, strings.ToValidUTF8(names.cells[column], "\ufffd"))
 		}
 	}
 	return g, nil
 }
 
 // isRemarks reports whether a column holds words, and nothing that is or was meant for a number.
-func isRemarks(records []Record, column int) bool {
-	var cells Record
+func isRemarks(records []record, column int) bool {
+	var cells record
 	for _, r := range records {
 		if r.hasPoint() {
-			cells.Cells = append(cells.Cells, r.Cell(column))
+			cells.cells = append(cells.cells, r.cell(column))
 		}
 	}
 	return cells.filled() > 0 && cells.isWords()
 }
 
 // choose divides the columns into inputs and outputs.
-func (o GridOptions) choose(header Record, columns []int) (inputs, outputs []int, err error) {
+func (o GridOptions) choose(header record, columns []int) (inputs, outputs []int, err error) {
 	named := csvSource[float64]{header: header}
 	names := slices.Concat(o.Inputs, o.Values)
 	for i, name := range names {
 		switch {
-		case header.Cells == nil:
+		case header.cells == nil:
 			return nil, nil, errors.New("table: there is no header in which to find the named columns: add one")
 		case header.find(name) == nil:
-			return nil, nil, fmt.Errorf("table: row %d: no column is named %s: choose from %.200q", header.Row, quote(name), strings.Join(header.Cells, ", "))
+			return nil, nil, fmt.Errorf("table: row %d: no column is named %s: choose from %.200q", header.row, quote(name), strings.Join(header.cells, ", "))
 		case slices.Contains(names[:i], name):
 			return nil, nil, fmt.Errorf("table: the column %s is named twice: name it once", quote(name))
 		}
@@ -111,7 +111,7 @@ func (o GridOptions) choose(header Record, columns []int) (inputs, outputs []int
 }
 
 // grid takes the first columns for the inputs and the last for the outputs.
-func (t *rows) grid(header Record, inputs, outputs int) (*Grid, error) {
+func (t *rows) grid(header record, inputs, outputs int) (*Grid, error) {
 	if inputs > MaxInputs {
 		return nil, fmt.Errorf("table: %d columns would be inputs, and at most %d can be: name the outputs with --values and the inputs with --inputs", inputs, MaxInputs)
 	}
@@ -128,7 +128,7 @@ func (t *rows) grid(header Record, inputs, outputs int) (*Grid, error) {
 			i, _ := slices.BinarySearch(axis, t.at(row, a))
 			places[row] = places[row]*int64(len(axis)) + int64(i)
 		}
-		g.Axes, points, cells[a] = append(g.Axes, axis), points*int64(len(axis)), header.Cell(t.columns[a])
+		g.Axes, points, cells[a] = append(g.Axes, axis), points*int64(len(axis)), header.cell(t.columns[a])
 	}
 	g.Variables = variables(cells)
 	order := sortedOrder(places)

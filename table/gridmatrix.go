@@ -9,7 +9,7 @@ import (
 )
 
 // readMatrix reads a two-way table whose labels are in the given record.
-func readMatrix(ctx context.Context, sheet *Sheet, first int) (*Grid, error) {
+func readMatrix(ctx context.Context, sheet *csvSheet, first int) (*Grid, error) {
 	top := sheet.ahead[first]
 	sheet.ahead = sheet.ahead[first+1:]
 	corner, lacking := top.indent(), 0
@@ -21,17 +21,17 @@ func readMatrix(ctx context.Context, sheet *Sheet, first int) (*Grid, error) {
 		}
 	}
 	columns, labels := []int{corner}, []float64(nil)
-	for column := corner + 1; column < len(top.Cells)+lacking; column++ {
-		label, err := sheet.Number(top, column-lacking)
+	for column := corner + 1; column < len(top.cells)+lacking; column++ {
+		label, err := sheet.number(top, column-lacking)
 		if err != nil {
 			return nil, err
 		}
 		if isWild(label) {
-			return nil, wildError(place(int64(top.Row), column), label)
+			return nil, wildError(place(int64(top.row), column), label)
 		}
 		columns, labels = append(columns, column), append(labels, label)
 	}
-	t, err := readRows(ctx, sheet, Record{}, columns, MaxValues/max(len(labels), 1))
+	t, err := readRows(ctx, sheet, record{}, columns, MaxValues/max(len(labels), 1))
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func readMatrix(ctx context.Context, sheet *Sheet, first int) (*Grid, error) {
 	across, y, twin := sortLabels(labels)
 	if twin > 0 {
 		return nil, fmt.Errorf("table: row %d: columns %d and %d of the matrix are duplicates, both labelled %v: %s",
-			top.Row, columns[across[twin-1]+1]+1, columns[across[twin]+1]+1, y[twin], remedy)
+			top.row, columns[across[twin-1]+1]+1, columns[across[twin]+1]+1, y[twin], remedy)
 	}
 	down, x, twin := sortLabels(heads)
 	if twin > 0 {
@@ -56,7 +56,7 @@ func readMatrix(ctx context.Context, sheet *Sheet, first int) (*Grid, error) {
 			values = append(values, t.at(row, column+1))
 		}
 	}
-	rowName, columnName, _ := strings.Cut(top.Cell(corner), `\`)
+	rowName, columnName, _ := strings.Cut(top.cell(corner), `\`)
 	names := variables([]string{strings.TrimSpace(rowName), strings.TrimSpace(columnName)})
 	return &Grid{Variables: names, Axes: [][]float64{x, y}, Values: [][]float64{values}}, nil
 }

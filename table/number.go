@@ -85,21 +85,21 @@ func markOf(text string) Decimal {
 	return 0
 }
 
-// Number returns the value of a record's cell, counted from 0. It may be NaN or
+// number returns the value of a record's cell, counted from 0. It may be NaN or
 // infinite. The numbers of a column must all use one decimal mark.
-func (s *Sheet) Number(r Record, column int) (float64, error) {
-	v, err := s.number(r, column)
+func (s *csvSheet) number(r record, column int) (float64, error) {
+	v, err := s.parseCell(r, column)
 	if err != nil {
-		return 0, fmt.Errorf("table: %s: %w", place(int64(r.Row), column), err)
+		return 0, fmt.Errorf("table: %s: %w", place(int64(r.row), column), err)
 	}
 	return v, nil
 }
 
-func (s *Sheet) number(r Record, column int) (float64, error) {
+func (s *csvSheet) parseCell(r record, column int) (float64, error) {
 	for len(s.marks) <= column {
 		s.marks = append(s.marks, s.stated)
 	}
-	text, mark := r.Cell(column), &s.marks[column]
+	text, mark := r.cell(column), &s.marks[column]
 	if *mark == 0 && strings.ContainsAny(text, ".,") && isNumber(text) {
 		if *mark = s.findMark(r, column); *mark == 0 {
 			return 0, fmt.Errorf("%s is ambiguous: %w", quote(text), ErrAmbiguous)
@@ -119,7 +119,7 @@ func (s *Sheet) number(r Record, column int) (float64, error) {
 // findMark returns the decimal mark of a column, at its first number that has a mark. A
 // number like 1,234 does not show it, but those below or beside it may. If none does, the
 // result is 0.
-func (s *Sheet) findMark(current Record, column int) Decimal {
+func (s *csvSheet) findMark(current record, column int) Decimal {
 	if mark := s.markIn(current, column); mark != 0 {
 		return mark
 	}
@@ -127,26 +127,26 @@ func (s *Sheet) findMark(current Record, column int) Decimal {
 		s.common = new(s.commonMark(current))
 	}
 	// Those who group thousands with points separate with semicolons.
-	if *s.common == 0 && strings.Contains(current.Cell(column), ".") && s.records.Comma != ';' {
+	if *s.common == 0 && strings.Contains(current.cell(column), ".") && s.records.Comma != ';' {
 		return Point
 	}
 	return *s.common
 }
 
-func (s *Sheet) markIn(current Record, column int) Decimal {
+func (s *csvSheet) markIn(current record, column int) Decimal {
 	if column < len(s.marks) && s.marks[column] != 0 {
 		return s.marks[column]
 	}
-	mark := markOf(current.Cell(column))
+	mark := markOf(current.cell(column))
 	for i := 0; mark == 0 && i < len(s.ahead); i++ {
-		mark = markOf(s.ahead[i].Cell(column))
+		mark = markOf(s.ahead[i].cell(column))
 	}
 	return mark
 }
 
 // commonMark returns the mark that the columns of numbers show, if they agree.
-func (s *Sheet) commonMark(current Record) (common Decimal) {
-	for column := range current.Cells {
+func (s *csvSheet) commonMark(current record) (common Decimal) {
+	for column := range current.cells {
 		if s.numeric != nil && !slices.Contains(s.numeric, column) {
 			continue
 		}

@@ -18,13 +18,15 @@ const (
 	// sampleBytes is how much of a file decides its separator, header and decimal mark.
 	sampleBytes = 256 << 10
 	maxRowBytes = 8 << 20
+	// maxRowSeparators limits the cells, each of which takes some 50 bytes however short it is.
+	maxRowSeparators = 1 << 20
 )
 
-// Sheet reads the records of a CSV file, whatever its separator, and the numbers in them.
-type Sheet struct {
+// csvSheet reads the records of a CSV file, whatever its separator, and the numbers in them.
+type csvSheet struct {
 	text    *rowLimiter
 	records *csv.Reader
-	ahead   []Record // read, but not yet returned
+	ahead   []record // read, but not yet returned
 	err     error    // what follows them
 
 	stated  Decimal   // by the caller
@@ -33,11 +35,9 @@ type Sheet struct {
 	numeric []int     // the columns that hold numbers, or nil for all
 }
 
-// NewSheet reads the start of a CSV file. The decimal mark may be 0, to have it found.
-func NewSheet(file io.Reader, decimal Decimal) (*Sheet, error) { return newSheet(file, decimal, "") }
-
-// newSheet also takes the name of the only column that is wanted, if there is one.
-func newSheet(file io.Reader, decimal Decimal, lone string) (*Sheet, error) {
+// newSheet reads the start of a CSV file. The decimal mark may be 0, to have it found. Lone is
+// the name of the only column that is wanted, if there is one.
+func newSheet(file io.Reader, decimal Decimal, lone string) (*csvSheet, error) {
 	buffer := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), sampleBytes)
 	sample, err := buffer.Peek(sampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -51,11 +51,12 @@ func newSheet(file io.Reader, decimal Decimal, lone string) (*Sheet, error) {
 		// Excel's "CSV (Macintosh)" ends its lines with a carriage return alone.
 		sample, text = bytes.Map(returnToNewline, sample), transform.NewReader(buffer, runes.Map(returnToNewline))
 	}
-	s := &Sheet{text: &rowLimiter{text: text}, stated: decimal}
-	s.records = newRecordReader(s.text, findSeparator(sample, lone))
+	separator := findSeparator(sample, lone)
+	s := &csvSheet{text: &rowLimiter{text: text, separator: []byte(string(separator))}, stated: decimal}
+	s.records = newRecordReader(s.text, separator)
 	// However long a header is, the sample has a record after it.
 	for s.err == nil && (s.records.InputOffset() < sampleBytes || len(s.ahead) < 2) {
-		var r Record
+		var r record
 		if r, s.err = s.read(); s.err == nil {
 			s.ahead = append(s.ahead, r.clone())
 		}
@@ -73,16 +74,16 @@ func returnToNewline(r rune) rune {
 	return r
 }
 
-// Next returns the next record that is no comment, or io.EOF after the last. The call
+// next returns the next record that is no comment, or io.EOF after the last. The call
 // after it may reuse the slice of cells.
-func (s *Sheet) Next() (r Record, err error) {
+func (s *csvSheet) next() (r record, err error) {
 	for {
 		if len(s.ahead) > 0 {
 			r, s.ahead = s.ahead[0], s.ahead[1:]
 		} else if s.err != nil {
-			return Record{}, s.err
+			return record{}, s.err
 		} else if r, s.err = s.read(); s.err != nil {
-			return Record{}, s.err
+			return record{}, s.err
 		}
 		if !r.isComment() {
 			return r, nil
@@ -90,10 +91,10 @@ func (s *Sheet) Next() (r Record, err error) {
 	}
 }
 
-// Preamble returns the titles and the header: the records before the first that holds
-// only numbers. [Sheet.Next] goes on from there.
-func (s *Sheet) Preamble() []Record {
-	count := slices.IndexFunc(s.ahead, Record.isNumbers)
+// preamble returns the titles and the header: the records before the first that holds
+// only numbers. next goes on from there.
+func (s *csvSheet) preamble() []record {
+	count := slices.IndexFunc(s.ahead, record.isNumbers)
 	if count < 0 {
 		count = len(s.ahead)
 	}
@@ -102,8 +103,8 @@ func (s *Sheet) Preamble() []Record {
 	return preamble
 }
 
-func (s *Sheet) read() (Record, error) {
-	s.text.left = maxRowBytes
+func (s *csvSheet) read() (record, error) {
+	s.text.bytes, s.text.separators = 0, 0
 	r, err := readRecord(s.records)
 	if err == nil || errors.Is(err, io.EOF) {
 		return r, err
@@ -116,15 +117,19 @@ func (s *Sheet) read() (Record, error) {
 
 // rowLimiter keeps a file without line ends from filling the memory.
 type rowLimiter struct {
-	text io.Reader
-	left int
+	text              io.Reader
+	separator         []byte
+	bytes, separators int // read since the row began
 }
 
 func (l *rowLimiter) Read(p []byte) (int, error) {
-	if l.left <= 0 {
+	switch {
+	case l.bytes >= maxRowBytes:
 		return 0, fmt.Errorf("a row is longer than %d MiB: look for a quote that is not closed, or use .npy", maxRowBytes>>20)
+	case l.separators > maxRowSeparators:
+		return 0, fmt.Errorf("a row has over %d separators: end each row with a line break, or use .npy", maxRowSeparators)
 	}
 	n, err := l.text.Read(p)
-	l.left -= n
+	l.bytes, l.separators = l.bytes+n, l.separators+bytes.Count(p[:n], l.separator)
 	return n, err
 }
