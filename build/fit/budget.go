@@ -52,9 +52,7 @@ func (m *model) design(ctx context.Context, lent []*factor) error {
 	}
 	stage := progress.Start(ctx, "fitting the table", len(m.factors))
 	for done, f := range m.factors {
-		// The first few factors tell of a hopeless job long before the limit itself does.
-		const few = 4
-		if total > limit || done >= few && total/done > 2*limit/len(m.factors) {
+		if onCourseToPass(limit, total, done, len(m.factors)) {
 			return tooManyWeights(limit)
 		}
 		if done < len(lent) {

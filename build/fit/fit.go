@@ -21,6 +21,8 @@ import (
 const (
 	MaxKnots    = 1 << 18 // in one function of one input
 	MaxProducts = 1 << 12 // for one output
+	// MaxAllProducts limits those of all outputs. At fine tolerances so many take near 2 GB as ONNX.
+	MaxAllProducts = 1 << 15
 
 	// MaxWork limits the number of products that span a table, times its number of points.
 	MaxWork = 1 << 27
@@ -32,6 +34,13 @@ const (
 
 // ErrTooDetailed is in the error for a table that needs a network past the limits.
 var ErrTooDetailed = errors.New("the table has too much detail for this eps")
+
+// onCourseToPass reports whether the total of the parts done so far is past a limit. The first
+// few tell of a hopeless job long before the limit itself does.
+func onCourseToPass(limit, total, done, parts int) bool {
+	const few = 4
+	return total > limit || done >= few && total/done > 2*limit/parts
+}
 
 func tooManyWeights(limit int) error {
 	return fmt.Errorf("%w, and is on course for over %d weights: raise eps above its noise, or thin it out", ErrTooDetailed, limit)
@@ -67,6 +76,11 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 	if slices.ContainsFunc(f.box, func(side interval.Interval) bool { return !side.IsFinite() }) {
 		return nil, &block.UnreachableError{Eps: eps, Best: math.Inf(1), Type: dtype}
 	}
+	if len(f.Axes) == 1 && slices.ContainsFunc(f.Values, func(values []float64) bool {
+		return inflections(f.Axes[0], values, max(eps, f.floor(values))) > MaxKnots
+	}) {
+		return nil, errTooManyKnots
+	}
 	problem := &block.Problem{Options: block.Options{Type: dtype, MaxWeights: MaxWeights}, Eps: eps, Variables: f.Variables, Box: f.box}
 	a := attempts{fitter: f, problem: problem}
 	result, err := problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
@@ -88,6 +102,11 @@ type fitter struct {
 	dtype network.Type
 	box   formula.Box
 	terse bool
+}
+
+// floor returns the least tolerance worth trying: no output can be trusted beyond its last few places.
+func (f fitter) floor(values []float64) float64 {
+	return max(float64(16*f.dtype.Roundoff()*largest(values)), f.dtype.Tiny(), 0x1p-300)
 }
 
 func (f fitter) describe() string {
@@ -113,7 +132,9 @@ func (m *model) describe() string {
 // largest returns the largest size among the values.
 func largest(values []float64) (size float64) {
 	for _, v := range values {
-		size = max(size, math.Abs(v))
+		if v = math.Abs(v); v > size {
+			size = v
+		}
 	}
 	return size
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,7 +90,11 @@ func noisy(seed uint64, size float64) function {
 }
 
 func TestRandomTables(t *testing.T) {
-	for seed := range uint64(48) {
+	count := uint64(48)
+	if testing.Short() {
+		count = 5
+	}
+	for seed := range count {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		axes := make([][]float64, 1+seed%3)
 		for a := range axes {
@@ -212,6 +217,9 @@ func TestFileGrowsLikeTheTable(t *testing.T) {
 
 func TestBestBoundCanBeHad(t *testing.T) {
 	for trial := range 4 {
+		if testing.Short() && trial == 3 { // a cubic map takes far longer than the rest
+			break
+		}
 		b := builder(t, []table.Interpolation{table.Linear, table.Cubic}[trial%2], even(1+trial/2, 4), noisy(8, 0.1))
 		_, err := b.Build(t.Context(), network.Float32, 1e-30)
 		refusal, ok := errors.AsType[*block.UnreachableError](err)
@@ -238,13 +246,26 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestHopelessSizeIsRefusedEarly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a table past the limits cannot be made smaller, and one goroutine fits it")
+	}
 	outputs := make([]function, table.MaxOutputs)
 	for j := range outputs {
 		outputs[j] = noisy(uint64(j), 1)
 	}
-	_, err := builder(t, table.Cubic, even(1, 2100), outputs...).Build(t.Context(), network.Float64, 0.02)
-	if !errors.Is(err, fit.ErrTooDetailed) || !strings.Contains(err.Error(), "weights") {
-		t.Errorf("got %v", err)
+	long := &table.Grid{Variables: []string{"x"}, Axes: even(1, fit.MaxKnots+4), Values: [][]float64{slices.Repeat([]float64{0, 1}, fit.MaxKnots/2+2)}}
+	zigzag, err := table.NewLookup(long, table.Linear)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, b := range map[string]fit.Table{
+		"weights":         builder(t, table.Cubic, even(1, 2100), outputs...),
+		"products in all": builder(t, table.Linear, even(3, 19), outputs...),
+		"knots":           {Lookup: zigzag},
+	} {
+		if _, err := b.Build(t.Context(), network.Float64, 0.02); !errors.Is(err, fit.ErrTooDetailed) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want too many %s", err, want)
+		}
 	}
 }
 

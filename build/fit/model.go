@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -43,8 +44,7 @@ func (m *model) divide(ctx context.Context, aim float64) (excess float64, err er
 	m.outputs = nil
 	aims, least := make([]float64, len(m.Values)), math.Inf(1)
 	for j, values := range m.Values {
-		// No output can be trusted beyond its last few places.
-		floor := max(float64(16*m.dtype.Roundoff()*largest(values)), m.dtype.Tiny(), 0x1p-300)
+		floor := m.floor(values)
 		aims[j] = max(aim, floor)
 		o, err := m.separate(ctx, values, aims[j])
 		if err != nil {
@@ -52,6 +52,9 @@ func (m *model) divide(ctx context.Context, aim float64) (excess float64, err er
 		}
 		o.left, least = max(m.tolerance, floor), min(least, aims[j])
 		m.outputs = append(m.outputs, o)
+		if onCourseToPass(MaxAllProducts, m.products(), j+1, len(m.Values)) {
+			return 0, fmt.Errorf("%w, and is on course for over %d products in all: raise eps above its noise, or fit fewer outputs", ErrTooDetailed, MaxAllProducts)
+		}
 	}
 	m.share(ctx, least/4)
 	for j, o := range m.outputs {

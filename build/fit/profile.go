@@ -79,6 +79,19 @@ func (p *profile) estimateKinks(tolerance float64) (kinks float64) {
 
 var errTooManyKnots = fmt.Errorf("%w, and would need over %d knots along one input: raise eps above its noise, or thin it out", ErrTooDetailed, MaxKnots)
 
+// inflections counts how often values turn from convex to concave or back, by more than the
+// tolerance can hide. A broken line within it has a kink for each, and a spline a cell.
+func inflections(axis, values []float64, tolerance float64) (count int) {
+	last := 0.0
+	for i := 1; i+1 < len(axis); i++ {
+		chord := ray{curve.Point{X: axis[i-1], Y: values[i-1]}, curve.Point{X: axis[i+1], Y: values[i+1]}}
+		if bend := values[i] - chord.at(axis[i]); math.Abs(bend) > 2*tolerance && (bend > 0) != (last > 0) {
+			count, last = count+1, bend
+		}
+	}
+	return count
+}
+
 // brokenLine returns one with few kinks, within about the tolerance. Unless they are free,
 // they are at points that other lines on the axis are likely to use too.
 func (p *profile) brokenLine(ctx context.Context, tolerance float64, free bool) (curve.Line, error) {

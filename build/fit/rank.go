@@ -39,9 +39,7 @@ func (m matrix) deflate(ctx context.Context, tolerance float64, most int) (terms
 		t := outer{make([]float64, m.rows()), slices.Clone(m.row(pivot / m.columns))}
 		for range iterations {
 			normalise(t.right)
-			for i := range t.left {
-				t.left[i] = dot(m.row(i), t.right)
-			}
+			m.multiply(t.left, t.right)
 			normalise(t.left)
 			clear(t.right)
 			length := dot(t.left, t.left)
@@ -53,6 +51,22 @@ func (m matrix) deflate(ctx context.Context, tolerance float64, most int) (terms
 			addMultiple(m.row(i), -u, t.right)
 		}
 		terms = append(terms, t)
+	}
+}
+
+// multiply sets y to m x. It takes four rows at a time, since each sum waits on its last term.
+func (m matrix) multiply(y, x []float64) {
+	i := 0
+	for ; i+4 <= len(y); i += 4 {
+		a, b, c, d := m.row(i)[:len(x)], m.row(i + 1)[:len(x)], m.row(i + 2)[:len(x)], m.row(i + 3)[:len(x)]
+		var p, q, r, s float64
+		for j, v := range x {
+			p, q, r, s = math.FMA(a[j], v, p), math.FMA(b[j], v, q), math.FMA(c[j], v, r), math.FMA(d[j], v, s)
+		}
+		y[i], y[i+1], y[i+2], y[i+3] = p, q, r, s
+	}
+	for ; i < len(y); i++ {
+		y[i] = dot(m.row(i), x)
 	}
 }
 

@@ -1,0 +1,33 @@
+package fit_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"strings"
+
+	"github.com/relu2onnx/relu2onnx/build/fit"
+	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/table"
+)
+
+func ExampleTable() {
+	ctx := context.Background()
+	grid, err := table.ReadGrid(ctx, strings.NewReader("speed,torque\n1000,80\n2000,110\n3000,140\n4000,120\n"), table.GridOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	lookup, err := table.NewLookup(grid, table.Linear)
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := fit.Table{Lookup: lookup}.Build(ctx, network.Float64, 1e-6)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Claim.Variables, result.Claim.Box, result.Claim.Bound <= 1e-6)
+	fmt.Println(result.Network.Measures().Relus, "ReLUs")
+	// Output:
+	// [speed] [[1000, 4000]] true
+	// 2 ReLUs
+}
