@@ -155,8 +155,10 @@ func FuzzDecode(f *testing.F) {
 }
 
 func FuzzOperators(f *testing.F) {
-	for _, c := range generate(f) {
-		f.Add(c.Model)
+	for i, c := range generate(f) {
+		if !testing.Short() || i%8 == 0 {
+			f.Add(c.Model)
+		}
 	}
 	f.Fuzz(checkDecoding)
 }

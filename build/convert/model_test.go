@@ -76,8 +76,9 @@ func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
 		stage = append(stage, w.apply(t, "sin(x)", w.sum([]int{0}, []float64{1 + float64(i)/8}, float64(i))))
 	}
 	g, targets := w.finish(t, w.apply(t, "tanh(x)", w.sum(stage, slices.Repeat([]float64{0.25}, len(stage)), 0)))
-	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-1:1")}, 1e-5)
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, unlessShort("-1:1", "0:0.5"))}, 1e-5)
 	problem := c.problem
+	c.budget = unlessShort(c.budget, 64)
 	must(c.run(t.Context()))(t)
 	tolerances := slices.Repeat([]float64{slices.Min(c.caps) / 2}, len(c.smooth))
 	plans := must(c.design(t.Context(), newBudget(c.source, c.survey, tolerances), problem.Limit()/2, smallest))(t)

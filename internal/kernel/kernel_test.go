@@ -239,7 +239,7 @@ func TestHugeWidthRunsOnNarrowSlots(t *testing.T) {
 	if m := NewRunner[float64](Compile[float64](layers)).machine; m.wide.lanes != m.narrow.lanes {
 		t.Errorf("its slots have %d lanes", m.wide.lanes)
 	}
-	check(t, layers, r.inputs(3*inputs, 0))
+	check(t, layers, r.inputs(max(cases(3), 1)*inputs, 0))
 }
 
 func TestConcurrentBatchesOnSeveralThreads(t *testing.T) {
