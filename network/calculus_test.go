@@ -23,7 +23,7 @@ func trials(t *testing.T, property func(trial)) {
 	for _, dtype := range networktest.Types {
 		t.Run(dtype.String(), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, uint64(dtype)))
-			for range 100 {
+			for range networktest.Share(100) {
 				property(trial{t, rng, dtype})
 			}
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -50,7 +51,7 @@ func TestProduct(t *testing.T) {
 					t.Errorf("width %d is over six a pair", width)
 				}
 				claimtest.Check(t, result, rng)
-				checkZero(t, result.Network, 1, make([]float64, 40), rng)
+				checkZero(t, result.Network, 1, make([]float64, networktest.Share(40)), rng)
 			})
 		}
 	}
@@ -60,13 +61,16 @@ func TestBSpline(t *testing.T) {
 	for dtype, eps := range map[network.Type]float64{network.Float32: 1e-3, network.Float64: 1e-9} {
 		for degree := 1; degree <= book.MaxBSplineDegree; degree++ {
 			for dims := 1; dims <= book.MaxBSplineDims; dims++ {
+				if testing.Short() && degree%book.MaxBSplineDims != dims-1 {
+					continue
+				}
 				t.Run(fmt.Sprint(dtype, "/m=", degree, "/d=", dims), func(t *testing.T) {
 					rng := rand.New(rand.NewPCG(uint64(degree), uint64(dims)))
 					result := mustBuild(t, book.BSpline{Degree: degree, Dims: dims}, dtype, eps)
 					checkBudget(t, result)
 
 					end := float64(degree + 1)
-					inside := make([][]float64, 24/dims)
+					inside := make([][]float64, networktest.Share(24/dims))
 					for k := range inside {
 						for range dims {
 							inside[k] = append(inside[k], dtype.Round(end*(rng.Float64()+rng.Float64())/2))

@@ -17,7 +17,7 @@ import (
 )
 
 func TestClaimAgainstTheFormula(t *testing.T) {
-	for _, b := range []spline.Besov{cusp(100), jump(60), cone(100), besov("0", "x=0:1", 2, 1, 2, 2, 20)} {
+	for _, b := range fewer(cusp(100), jump(60), cone(100), besov("0", "x=0:1", 2, 1, 2, 2, 20)) {
 		for _, dtype := range []network.Type{network.Float32, network.Float64} {
 			b.Relax = true
 			r := must(b.Construct(t.Context(), dtype, spline.AnyEps))

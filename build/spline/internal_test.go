@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -76,12 +77,13 @@ func TestDistanceHoldsWhereverItStops(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, text := range []string{"hypot(x-1/3,y)^0.7", "step(x-y^2-0.2)", "sin(9*x*y)", "exp(-1e5*hypot(x-0.41,y-0.13)^2)"} {
-		s, err := Function{Formula: formula.MustParse(text), Domain: domain}.Adaptive(t.Context(), network.Float64, Space{2, 1.5, 0.7, 0, 1}, 150)
+	texts := []string{"step(x-y^2-0.2)", "hypot(x-1/3,y)^0.7", "sin(9*x*y)", "exp(-1e5*hypot(x-0.41,y-0.13)^2)"}
+	for _, text := range texts[:networktest.Share(len(texts))] {
+		s, err := Function{Formula: formula.MustParse(text), Domain: domain}.Adaptive(t.Context(), network.Float64, Space{2, 1.5, 0.7, 0, 1}, 30+networktest.Share(120))
 		if err != nil {
 			t.Fatal(err)
 		}
-		truth, err := s.distance(t.Context(), 5000, never)
+		truth, err := s.distance(t.Context(), networktest.Share(5000), never)
 		if err != nil {
 			t.Fatal(err)
 		}

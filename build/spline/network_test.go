@@ -11,6 +11,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/spline"
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/internal/pytest"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -23,7 +24,7 @@ func TestNetworkIsWithinToleranceOfTheSpline(t *testing.T) {
 			for _, tolerance := range []float64{1e-1, 1e-7} {
 				r := must(s.Network(t.Context(), tolerance))
 				claimtest.CheckAt(t, r, claimtest.Inputs(r.Claim, 3, rng), rng)
-				for range 100 {
+				for range networktest.Share(100) {
 					x := randomPoint(s.Box(), rng)
 					if miss := math.Abs(must(r.Network.Evaluate(x))[0] - s.Eval(x)); miss > r.Claim.Bound {
 						t.Fatalf("the error at %v is %g, above the bound %g", x, miss, r.Claim.Bound)
@@ -37,7 +38,7 @@ func TestNetworkIsWithinToleranceOfTheSpline(t *testing.T) {
 func TestParallelNetworkMeetsProposition1(t *testing.T) {
 	const eps = 1e-6
 	rng := rand.New(rand.NewPCG(7, 7))
-	for _, b := range []spline.Besov{cusp(64), cone(100)} {
+	for _, b := range fewer(cusp(64), cone(100)) {
 		s, d := adaptive(t, b), b.Domain.Len()
 		terms := s.Terms()
 		finest := terms[len(terms)-1].Level
@@ -64,9 +65,13 @@ func TestParallelNetworkMeetsProposition1(t *testing.T) {
 }
 
 func TestFileGrowsLinearly(t *testing.T) {
+	problem := cone
+	if testing.Short() {
+		problem = func(n int) spline.Besov { return besov("sin(99*x)", "x=0:1", 2, 1, 2, 2, n) }
+	}
 	var terms, sizes []float64
 	for n := 250; n <= 4000; n *= 2 {
-		size := export.Size(must(adaptive(t, cone(n)).Network(t.Context(), 1e-7)).Network)
+		size := export.Size(must(adaptive(t, problem(n)).Network(t.Context(), 1e-7)).Network)
 		if size > 50_000*int64(n) {
 			t.Errorf("%d terms take %d bytes, over 50 MB a thousand", n, size)
 		}
@@ -78,7 +83,8 @@ func TestFileGrowsLinearly(t *testing.T) {
 }
 
 func TestNetworkIsTheSameEveryTime(t *testing.T) {
-	first, second := must(cone(100).Build(t.Context(), network.Float64, 1)), must(cone(100).Build(t.Context(), network.Float64, 1))
+	b := cone(50 + networktest.Share(50))
+	first, second := must(b.Build(t.Context(), network.Float64, 1)), must(b.Build(t.Context(), network.Float64, 1))
 	if !first.Network.Equal(second.Network) || first.Claim.Bound != second.Claim.Bound {
 		t.Error("two builds differ")
 	}
@@ -86,7 +92,7 @@ func TestNetworkIsTheSameEveryTime(t *testing.T) {
 
 func TestThousandTermsRunInONNXRuntime(t *testing.T) {
 	pytest.Python(t)
-	r := must(cone(1000).Construct(t.Context(), network.Float64, spline.AnyEps))
+	r := must(cone(networktest.Share(1000)).Construct(t.Context(), network.Float64, spline.AnyEps))
 	rng := rand.New(rand.NewPCG(8, 8))
 	inputs := []float64{1.0 / 3, 0.4}
 	for range 200 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/spline"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -41,17 +42,31 @@ func cone(terms int) spline.Besov {
 
 // catalogue has every dimension, both kinds of sampling, and awkward boxes.
 func catalogue() []spline.Besov {
-	return []spline.Besov{
-		cusp(100), cusp(700), jump(60), cone(200),
+	quick := []spline.Besov{
+		cusp(100), jump(60),
 		besov("sqrt(x-0.1)", "x=0.1:pi", 1, 0.9, 1, 4, 64),
 		besov("1000*sin(t)", "t=1000:1007", 5, 4, 2, 2, 100),
 		besov("exp(x)", "x=-1:1", 8, 7, 2, 2, 40),
 		besov("0", "x=-3:-2", 2, 1, 2, 2, 20),
+	}
+	if testing.Short() {
+		return append(quick, besov("abs(x-y)", "x=-1:1,y=-1:1.3", 2, 1.1, 2, 2, 100))
+	}
+	return append(quick,
+		cusp(700), cone(200),
 		besov("abs(x-y)", "x=-1:1,y=-1:1.3", 2, 1.1, 0.9, 1, 300),
 		besov("step(x^2+y^2-0.5)", "x=0:1,y=0:1", 1, 0.9, 1, 1.5, 200),
 		besov("cos(x*y)", "x=0:6,y=0:0.5", 2, 0.9, inf, inf, 1700),
 		besov("hypot(x,y-z/3)", "x=-1:2,y=0:1,z=0:1", 2, 1.9, 0.8, 1, 200),
+	)
+}
+
+// fewer returns the cases, or only the first in a short test.
+func fewer[T any](cases ...T) []T {
+	if testing.Short() {
+		return cases[:1]
 	}
+	return cases
 }
 
 func name(b spline.Besov) string { return fmt.Sprint(b.Formula, " N=", b.Terms) }
@@ -83,10 +98,11 @@ func randomPoint(box formula.Box, rng *rand.Rand) (x []float64) {
 }
 
 func TestRates(t *testing.T) {
-	for _, c := range []struct {
+	type series struct {
 		problem     func(terms int) spline.Besov
 		first, last int
-	}{{cusp, 32, 1024}, {jump, 32, 1024}, {cone, 64, 2048}} {
+	}
+	for _, c := range fewer(series{cusp, 32, 1024}, series{jump, 32, 1024}, series{cone, 64, 2048}) {
 		var terms, errs, uniformErrs []float64
 		b := c.problem(0)
 		for n := c.first; n <= c.last; n *= 2 {
@@ -127,7 +143,7 @@ func TestSplinesOfTheSameDegreeAreReproduced(t *testing.T) {
 }
 
 func TestEstimateAgreesWithGradedQuadrature(t *testing.T) {
-	for _, b := range []spline.Besov{cusp(32), cusp(512), jump(128), besov("abs(x-1/3)^0.2", "x=-1:3", 2, 1.5, 1, 2, 128)} {
+	for _, b := range fewer(cusp(32), cusp(512), jump(128), besov("abs(x-1/3)^0.2", "x=-1:3", 2, 1.5, 1, 2, 128)) {
 		s, f := adaptive(t, b), evaluator(b.Formula, b.Domain)
 		miss := func(x float64) float64 { return math.Pow(math.Abs(f(x)-s.Eval([]float64{x})), b.R) }
 		sum := 0.0
@@ -161,7 +177,7 @@ func TestDistanceIsTrueAndTight(t *testing.T) {
 				t.Errorf("the enclosure %v is loose", distance)
 			}
 			f, sum := evaluator(b.Formula, b.Domain), evaluator(s.Formula(), b.Domain)
-			for i := range 400 {
+			for i := range networktest.Share(400) {
 				x := randomPoint(s.Box(), rng)
 				y := s.Eval(x)
 				if i < 20 && math.Abs(y-sum(x...)) > 1e-11*max(1, math.Abs(y)) {

@@ -1,2 +1,3 @@
-// Package networktest gives tests random networks and their exact values.
+// Package networktest gives tests random networks, their exact values, and the number of
+// cases to try.
 package networktest
