@@ -26,10 +26,10 @@ type equations []struct {
 	right   float64
 }
 
-// level returns better unknowns. The power goes up to 2^mostSquarings.
-func (l leveller) level(v []float64, mostSquarings int) []float64 {
+// level returns better unknowns.
+func (l leveller) level(v []float64) []float64 {
 	const mostSteps = 8
-	for squarings := 2; squarings <= mostSquarings; squarings += 2 {
+	for squarings := 2; squarings <= 6; squarings += 2 {
 		norm := l.norm(v, squarings)
 		for range mostSteps {
 			step, before := l.linearise(v, squarings, norm).solve(), norm

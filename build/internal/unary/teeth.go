@@ -151,7 +151,7 @@ func (t teeth) fit(knots []float64, g grid) (cells []cell, miss float64) {
 	v = leveller{len(t.signs), t.misses, func(i int) (int, int) {
 		first, last := t.span(i)
 		return unknowns * max(first-1, 0), unknowns * (last + 1)
-	}, scales}.level(v, 4) // higher powers take longer, and give no smaller tables
+	}, scales}.level(v)
 	for i := 1; i < len(t.signs); i++ {
 		v[unknowns*i] = g.near(v[unknowns*i], v[unknowns*(i-1)])
 	}
