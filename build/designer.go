@@ -66,22 +66,31 @@ func (d *designer) prepare(t *table, options unary.Options, useful float64) erro
 	return err
 }
 
-// loosen raises the tolerance to what rounding allows, until a design succeeds.
+// loosen raises the tolerance to what rounding allows, until a design succeeds. Near an infinite
+// slope each attempt says that a little more would do, so after a few it takes long steps.
 func loosen(options unary.Options, useful float64, design func(unary.Options) (*unary.Plan, error)) (*unary.Plan, error) {
+	const cautious, most = 4, 10
+	unlimited := options.Goal.MaxDepth == 0 && options.Goal.MaxWidth == 0
 	options.Tolerance = quantise(options.Tolerance)
 	for attempt := 0; ; attempt++ {
 		plan, err := design(options)
 		unreachable, ok := errors.AsType[*unary.UnreachableError](err)
-		if !ok || unreachable.Limited || attempt == 4 {
+		if !ok || attempt == most || unreachable.Limited && (attempt == 0 || !unlimited) {
 			return plan, err
 		}
-		if math.IsInf(unreachable.Best, 0) {
+		next := unreachable.Best
+		switch {
+		case unreachable.Limited: // so near to rounding, fits make no headway
+			next = 64 * options.Tolerance
+		case math.IsInf(next, 0):
 			return nil, block.ErrOverflow
+		case attempt >= cautious:
+			next = max(next, 4*options.Tolerance)
 		}
-		if unreachable.Best > useful {
+		if next > useful {
 			return nil, err
 		}
-		options.Tolerance = quantise(1.125 * max(unreachable.Best, options.Tolerance))
+		options.Tolerance = quantise(1.125 * max(next, options.Tolerance))
 	}
 }
 

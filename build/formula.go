@@ -142,5 +142,6 @@ type compiler struct {
 
 	misjudged interval.Interval // spans 1 and the ratios of tables' sizes to their estimates
 	interest  float64           // a plan whose total exceeds this is of no use, even as advice
+	overspent bool              // rounding held a table of the latest wiring far above its tolerance
 	nearest   Shape             // of the narrowest network that was too large for its limits
 }

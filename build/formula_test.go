@@ -148,6 +148,14 @@ func TestTheBestBoundCanBeHad(t *testing.T) {
 	}
 }
 
+// Every attempt at such a table misses its tolerance by only a little.
+func TestRoundingAtAnInfiniteSlopeIsNotCalledOverflow(t *testing.T) {
+	_, err := request(t, "x=0.9:1", "asin(x)").Build(t.Context(), network.Float32, 1e-5)
+	if unreachable, ok := errors.AsType[*block.UnreachableError](err); !ok || unreachable.Best > 1e-2 {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOverflowIsRefused(t *testing.T) {
 	_, err := request(t, "x=0:100,y=0:1", "y*exp(x)").Build(t.Context(), network.Float32, 1)
 	if _, ok := errors.AsType[*block.UnreachableError](err); !ok {

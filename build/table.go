@@ -77,11 +77,13 @@ func (t *table) wire(w *wirer, s *step, args []block.Signal, a allowance) (block
 	}
 	z = z.Narrow(x)
 	brought := modulus(t.series, x, z.Error())
-	design, err := w.designs.design(t, x, t.options(w, s, w.tolerance(s, a, brought), z), w.useful(s))
+	tolerance := w.tolerance(s, a, brought)
+	design, err := w.designs.design(t, x, t.options(w, s, tolerance, z), w.useful(s))
 	if err != nil {
 		t.tooHard = t.tooHard || isLimited(err) && w.layout == layout{} && w.plan.maxDegree == 0
 		return block.Signal{}, err
 	}
+	w.overspent = w.overspent || design.Error+design.Noise > 4*tolerance
 	if t.estimate > 0 {
 		w.misjudged = w.misjudged.Hull(interval.Point(float64(design.Size.Nonzeros) / t.estimate))
 	}

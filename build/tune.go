@@ -35,7 +35,7 @@ func (c *compiler) tune(p *plan, l layout) (block.Proved, error) {
 			}
 			return proved, nil
 		}
-		if p.isExact() || !(noise < 2*limit) {
+		if p.isExact() || !(noise < 2*limit) || c.overspent && total > 2*limit {
 			break
 		}
 		// Cut the tolerance by what is in excess, and more boldly each time.
@@ -61,6 +61,7 @@ func (c *compiler) tune(p *plan, l layout) (block.Proved, error) {
 
 // try wires the plan once. An overflow counts as an infinite total.
 func (t *tuner) try(tolerance float64) (block.Proved, error) {
+	t.overspent = false
 	proved, err := t.problem.Try(t.wire, tolerance)
 	if unreachable, ok := errors.AsType[*unary.UnreachableError](err); errors.Is(err, block.ErrOverflow) || ok && !unreachable.Limited {
 		return block.Proved{Approximation: math.Inf(1)}, nil
