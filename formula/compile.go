@@ -10,7 +10,6 @@ import (
 // A compiler lowers formulas to the tape of p. After an error it emits nothing.
 type compiler struct {
 	p         *Program
-	inputs    map[string]slot
 	rationals map[string]slot // by exact value: equal enclosures do not make equal numbers
 	shared    map[signature]slot
 	err       error
@@ -162,7 +161,7 @@ func (c *compiler) rational(e *Expr) slot {
 }
 
 func (c *compiler) input(name string) slot {
-	s, ok := c.inputs[name]
+	s, ok := c.p.inputs[name]
 	if !ok {
 		c.err = unknownVariable(name, c.p.variables)
 	}

@@ -16,6 +16,7 @@ import (
 // inputs, and equal sub-formulas share a slot.
 type Program struct {
 	variables []string
+	inputs    map[string]slot // of each variable
 	formulas  []*Expr
 	used      []int // the inputs that occur, in order
 	outputs   []slot
@@ -45,8 +46,8 @@ func Compile(variables []string, outputs ...*Expr) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{variables: slices.Clone(variables), formulas: slices.Clone(outputs)}
-	c := compiler{p: p, inputs: inputs, rationals: map[string]slot{}, shared: map[signature]slot{}}
+	p := &Program{variables: slices.Clone(variables), inputs: inputs, formulas: slices.Clone(outputs)}
+	c := compiler{p: p, rationals: map[string]slot{}, shared: map[signature]slot{}}
 	for _, name := range variables {
 		c.newSlot(Var(name), interval.Interval{})
 	}
@@ -124,14 +125,14 @@ func (p *Program) part(s slot) *Program {
 	}
 	part, ok := p.parts.Load(s)
 	if !ok {
-		part, _ = p.parts.LoadOrStore(s, p.recompile(p.exprs[s]))
+		part, _ = p.parts.LoadOrStore(s, recompile(p.variables, p.exprs[s]))
 	}
 	return part.(*Program) //nolint:forcetypeassert // parts holds nothing else.
 }
 
-// recompile returns the program for a formula made of p's own sub-formulas.
-func (p *Program) recompile(e *Expr) *Program {
-	q, err := Compile(p.variables, e)
+// recompile returns the program for a formula made of another program's sub-formulas.
+func recompile(variables []string, e *Expr) *Program {
+	q, err := Compile(variables, e)
 	if err != nil {
 		panic(err) // the names and constants have been accepted once
 	}

@@ -151,6 +151,15 @@ func TestSeriesAlongOneVariable(t *testing.T) {
 // longSum is 0.3 on [4,n], since the shifts of a B-spline add up to 1.
 func longSum(n int) string { return repeat("0.3*bspline(3,x-#)", "+", n) }
 
+func TestRangeOfSeparateSumsReadsTheRightSides(t *testing.T) {
+	p, box := compile(t, "a*(1-a)+exp(2)-c*(z-c)+b^2", "z=3:4,unused=5:6,b=-3:1,c=0:1,a=0:1")
+	got, err := p.Range(t.Context(), box, 0)
+	want := interval.Exp(interval.Point(2)).Add(interval.Interval{Lo: -3, Hi: 9.25})
+	if err != nil || !got.Widen(1e-14).Encloses(want) || !want.Widen(1e-3).Encloses(got) {
+		t.Errorf("got %v, %v, want %v", got, err, want)
+	}
+}
+
 func TestLongSum(t *testing.T) {
 	text := longSum(trials(100_000))
 	e := formula.MustParse(text)

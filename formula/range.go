@@ -1,9 +1,11 @@
 package formula
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/interval"
 )
@@ -44,7 +46,8 @@ func (p *Program) span(ctx context.Context, box Box, depth int) (interval.Interv
 	if groups := independentSums(p.exprs[p.outputs[0]]); len(groups) > 1 {
 		var sum interval.Interval
 		for _, group := range groups {
-			span, err := p.recompile(group).span(ctx, box, depth-1)
+			q, sides := p.restrict(group, box)
+			span, err := q.span(ctx, sides, depth-1)
 			if err != nil {
 				return sum, err
 			}
@@ -63,6 +66,18 @@ func (p *Program) span(ctx context.Context, box Box, depth int) (interval.Interv
 		spanB, err = b.span(ctx, box, depth-1)
 	}
 	return root.rule.enclose(spanA, spanB), err
+}
+
+// restrict returns the program for a formula made of p's sub-formulas, and its box. It has only
+// the variables that occur, so that its cost does not grow with the others.
+func (p *Program) restrict(e *Expr, box Box) (*Program, Box) {
+	names := e.Variables()
+	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(p.inputs[a], p.inputs[b]) })
+	sides := make(Box, len(names))
+	for i, name := range names {
+		sides[i] = box[p.inputs[name]]
+	}
+	return recompile(names, e), sides
 }
 
 // search encloses the only output of p by branch and bound.
