@@ -66,12 +66,31 @@ func writeOversizedModels(t *testing.T, deep string) {
 	check(t, os.Truncate("long.onnx", 3<<30))
 }
 
-func TestOversizedRequestsAreRefusedInLittleMemory(t *testing.T) {
+func prepareForCap(t *testing.T) {
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector reserves terabytes of address space")
 	}
 	t.Chdir(t.TempDir())
 	t.Setenv("GOMAXPROCS", "16")
+}
+
+// About once in 250 starts, glibc's arenas leave Go's runtime no room before any of our code runs.
+func TestTheCommandLimitsArenasItself(t *testing.T) {
+	prepareForCap(t)
+	var failures []string
+	for range 8 {
+		if exit, message := capped(t, nil, "book", "square", "-o", "square.onnx"); exit != statusOK {
+			failures = append(failures, message)
+		}
+	}
+	if len(failures) > 2 {
+		t.Errorf("%d of 8 runs failed, the first with %.400s", len(failures), failures[0])
+	}
+}
+
+func TestOversizedRequestsAreRefusedInLittleMemory(t *testing.T) {
+	prepareForCap(t)
+	t.Setenv("MALLOC_ARENA_MAX", "1") // see TestTheCommandLimitsArenasItself
 	for _, line := range []string{
 		"book square -o square.onnx", "verify square.onnx --budget 1e9", "eval square.onnx --in - --threads 1e9",
 		"build sin(x) --domain x=0:1 --max-depth 1e9 --max-width 1e9 -o sin.onnx",
