@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/export"
+	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -62,6 +63,24 @@ func TestEachLimitIsMetWhileWiring(t *testing.T) {
 		if _, err := c.Finish(x[0]); !errors.Is(err, c.Err()) {
 			t.Errorf("finishing a circuit past %s gave the error %v", limit.name, err)
 		}
+	}
+}
+
+func TestTheDeepestNetworkCanBeReadBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one goroutine reads 149,000 layers")
+	}
+	c, x := NewCircuit(unitBox, Options{Type: network.Float32, Final: true})
+	p, err := c.Finish(chain(c, x[1], MaxDepth-1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, err := export.Marshal(p.Network, nil)
+	if err == nil {
+		_, err = importer.Decode(file)
+	}
+	if err != nil || p.Network.Depth() != MaxDepth {
+		t.Errorf("a network of %d layers gave the error %v", p.Network.Depth(), err)
 	}
 }
 
