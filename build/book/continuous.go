@@ -20,14 +20,6 @@ const MaxKnots = 100_000
 type Continuous struct {
 	Target *formula.Expr
 	Domain formula.Domain
-
-	terse bool
-}
-
-// Terse returns a builder that fails sooner, and whose errors may not name the best bound.
-func (b Continuous) Terse() block.Builder {
-	b.terse = true
-	return b
 }
 
 // Build implements [block.Builder].
@@ -38,7 +30,7 @@ func (b Continuous) Build(ctx context.Context, t network.Type, eps float64) (*bl
 		return nil, err
 	}
 	var line curve.Line
-	result, err := request{t, eps, b.terse}.solve(ctx, b.Domain, b.Target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, b.Domain, b.Target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		line, err = curve.FitLine(ctx, program.Func(), x[0].Range(), curve.LineOptions{Tolerance: tolerance, MaxKnots: MaxKnots, Knots: t})
 		if err != nil {
 			return block.Signal{}, err

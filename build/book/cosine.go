@@ -50,7 +50,7 @@ func (w Cosine) build(ctx context.Context, t network.Type, eps float64, kind sin
 		angle = formula.Apply(formula.OpSub, angle, phase.expr)
 	}
 	rate, lag := frequency.value.Div(interval.Pi()), phase.value.Div(interval.Pi()).Shift(kind.lag)
-	result, err := request{dtype: t, eps: eps}.solve(ctx, domain, formula.Apply(kind.op, angle), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, domain, formula.Apply(kind.op, angle), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return wave.CosPi(ctx, c, x[0].Times(rate).Plus(lag.Neg()), tolerance)
 	})
 	if err != nil {

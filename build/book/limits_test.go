@@ -7,6 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/book"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -46,16 +47,13 @@ func TestANetworkTooDeepToReadBackIsRefused(t *testing.T) {
 	}
 }
 
-func TestTerseBuildersSucceedAndFailAlike(t *testing.T) {
+func TestWithoutAdviceTheNetworksAreTheSame(t *testing.T) {
 	for _, e := range catalogue() {
-		b, ok := e.builder.(interface{ Terse() block.Builder })
-		if !ok {
-			continue
+		got, err := e.builder.Build(hint.WithoutAdvice(t.Context()), network.Float32, e.eps32)
+		if err != nil || !got.Network.Equal(mustBuild(t, e.builder, network.Float32, e.eps32).Network) {
+			t.Errorf("%s: the networks differ, or the error is %v", e.name, err)
 		}
-		if !mustBuild(t, b.Terse(), network.Float32, e.eps32).Network.Equal(mustBuild(t, e.builder, network.Float32, e.eps32).Network) {
-			t.Errorf("%s: the networks differ", e.name)
-		}
-		_, err := b.Terse().Build(t.Context(), network.Float32, 1e-9)
+		_, err = e.builder.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1e-40)
 		if _, ok := errors.AsType[*block.UnreachableError](err); !ok {
 			t.Errorf("%s: got %v, want an UnreachableError", e.name, err)
 		}

@@ -19,14 +19,6 @@ const MaxDegree = 2000
 type Polynomial struct {
 	Coefficients []*formula.Expr
 	Radius       *formula.Expr // default 1
-
-	terse bool
-}
-
-// Terse returns a builder that fails sooner, and whose errors may not name the best bound.
-func (p Polynomial) Terse() block.Builder {
-	p.terse = true
-	return p
 }
 
 // Build implements [block.Builder].
@@ -43,7 +35,7 @@ func (p Polynomial) Build(ctx context.Context, t network.Type, eps float64) (*bl
 	if err != nil {
 		return nil, err
 	}
-	result, err := request{t, eps, p.terse}.solve(ctx, domain, p.target(), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, domain, p.target(), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		// In t = x/S no power exceeds 1, so no product is charged for a range it never has.
 		s := interval.Point(x[0].Range().Mag())
 		scaled := make([]interval.Interval, len(coefficients))

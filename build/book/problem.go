@@ -7,6 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -14,20 +15,13 @@ import (
 // wiring is a [block.Wiring] with one output.
 type wiring func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error)
 
-// request is what Build is asked for.
-type request struct {
-	dtype network.Type
-	eps   float64
-	terse bool // see [block.Problem.Terse]
-}
-
 // solve returns the wiring's network, with weights of at most 1, and its claim.
-func (r request) solve(ctx context.Context, domain formula.Domain, target *formula.Expr, wire wiring) (*block.Result, error) {
-	problem, err := block.NewProblem(ctx, block.Options{Type: r.dtype, UnitWeights: true}, r.eps, domain, formula.Continuous, target)
+func solve(ctx context.Context, t network.Type, eps float64, domain formula.Domain, target *formula.Expr, wire wiring) (*block.Result, error) {
+	problem, err := block.NewProblem(ctx, block.Options{Type: t, UnitWeights: true}, eps, domain, formula.Continuous, target)
 	if err != nil {
 		return nil, err
 	}
-	problem.Rehearse, problem.Terse = true, r.terse
+	problem.Rehearse, problem.Terse = true, !hint.WantsAdvice(ctx)
 	return problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
 		y, err := wire(c, x, tolerance)
 		return []block.Signal{y}, err

@@ -29,7 +29,7 @@ func (p Product) Build(ctx context.Context, t network.Type, eps float64) (*block
 		return nil, err
 	}
 	target := productOver(domain, func(x *formula.Expr) *formula.Expr { return x })
-	result, err := request{dtype: t, eps: eps}.solve(ctx, domain, target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, domain, target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return c.Product(x, tolerance), nil
 	})
 	if err != nil {

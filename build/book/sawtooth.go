@@ -27,7 +27,7 @@ func (s Sawtooth) Build(ctx context.Context, t network.Type, eps float64) (*bloc
 		return nil, err
 	}
 	target := formula.Apply(formula.OpSawtooth, formula.Float(float64(s.Folds)), varX)
-	result, err := request{dtype: t, eps: eps}.solve(ctx, domain, target, func(c *block.Circuit, x []block.Signal, _ float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, domain, target, func(c *block.Circuit, x []block.Signal, _ float64) (block.Signal, error) {
 		return c.Sawtooth(x[0], s.Folds), nil
 	})
 	if err != nil {

@@ -25,14 +25,6 @@ const MaxLength = 2000
 type Smooth struct {
 	Target *formula.Expr
 	Domain formula.Domain
-
-	terse bool
-}
-
-// Terse returns a builder that fails sooner, and whose errors may not name the best bound.
-func (s Smooth) Terse() block.Builder {
-	s.terse = true
-	return s
 }
 
 // Build implements [block.Builder].
@@ -42,7 +34,7 @@ func (s Smooth) Build(ctx context.Context, t network.Type, eps float64) (*block.
 		return nil, err
 	}
 	f := smoothFunction{target: s.Target, series: program.Func(), eps: eps}
-	result, err := request{t, eps, s.terse}.solve(ctx, s.Domain, s.Target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, s.Domain, s.Target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return f.wire(ctx, c, x[0], tolerance)
 	})
 	if err != nil {

@@ -17,7 +17,7 @@ func (Square) Build(ctx context.Context, t network.Type, eps float64) (*block.Re
 	if err != nil {
 		return nil, err
 	}
-	result, err := request{dtype: t, eps: eps}.solve(ctx, domain, formula.MustParse("x^2"), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, domain, formula.MustParse("x^2"), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return c.Square(x[0], tolerance), nil
 	})
 	if err != nil {
@@ -38,7 +38,7 @@ func (m Multiply) Build(ctx context.Context, t network.Type, eps float64) (*bloc
 	if err != nil {
 		return nil, err
 	}
-	result, err := request{dtype: t, eps: eps}.solve(ctx, domain, formula.MustParse("x*y"), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, domain, formula.MustParse("x*y"), func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return c.Multiply(x[0], x[1], tolerance), nil
 	})
 	if err != nil {

@@ -19,14 +19,6 @@ type Texture struct {
 	Warp      *formula.Expr // default x
 	Envelope  *formula.Expr // default 1
 	Radius    *formula.Expr // default 1
-
-	terse bool
-}
-
-// Terse returns a builder that fails sooner, and whose errors may not name the best bound.
-func (b Texture) Terse() block.Builder {
-	b.terse = true
-	return b
 }
 
 // Build implements [block.Builder].
@@ -47,7 +39,7 @@ func (b Texture) Build(ctx context.Context, t network.Type, eps float64) (*block
 	}
 	warp.eps, envelope.eps = eps/4/max(1, frequency.value.Hi), eps/5
 	target := formula.Apply(formula.OpMul, formula.Apply(formula.OpCos, times(frequency.expr, warp.target)), envelope.target)
-	result, err := request{t, eps, b.terse}.solve(ctx, domain, target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, domain, target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		// Amplitude, phase, cosine and product each get a quarter of the tolerance.
 		amplitude, err := envelope.wire(ctx, c, x[0], tolerance/5)
 		if err != nil {

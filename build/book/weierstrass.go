@@ -17,14 +17,6 @@ type Weierstrass struct {
 	P      *formula.Expr // between 0 and 1; default 1/2
 	A      *formula.Expr // above 0; default 2
 	Radius *formula.Expr // default 1
-
-	terse bool
-}
-
-// Terse returns a builder that fails sooner, and whose errors may not name the best bound.
-func (w Weierstrass) Terse() block.Builder {
-	w.terse = true
-	return w
 }
 
 // Build implements [block.Builder].
@@ -39,7 +31,7 @@ func (w Weierstrass) Build(ctx context.Context, t network.Type, eps float64) (*b
 		return nil, err
 	}
 	target := formula.Apply(formula.OpWeierstrass, p.expr, a.expr, varX)
-	result, err := request{t, eps, w.terse}.solve(ctx, domain, target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	result, err := solve(ctx, t, eps, domain, target, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return wave.Weierstrass(ctx, c, x[0], p.value, a.value, tolerance)
 	})
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -35,14 +36,6 @@ type Besov struct {
 	// Relax lets float32 settle for the closest network that can be proved where rounding
 	// puts that aim out of reach. float64 always does.
 	Relax bool
-
-	terse bool
-}
-
-// Terse returns a builder that fails sooner, and whose errors may not name the best bound.
-func (b Besov) Terse() block.Builder {
-	b.terse = true
-	return b
 }
 
 // Result is a network with all that is known of its error.
@@ -76,7 +69,7 @@ func (b Besov) Construct(ctx context.Context, t network.Type, eps float64) (*Res
 	if err != nil {
 		return nil, err
 	}
-	e.problem.Terse = b.terse && !b.settles(t)
+	e.problem.Terse = !hint.WantsAdvice(ctx) && !b.settles(t)
 	r, err := b.approximate(ctx, e)
 	if err != nil {
 		return nil, err
