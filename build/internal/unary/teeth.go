@@ -189,7 +189,8 @@ func (s *search) tryTeeth(d draft) (best draft, ok bool) {
 	t := teeth{sketch: d.view.sketch, recent: new([64]curve.Point), band: s.band(d.recipe)}
 	tallest := 4 * math.Abs(slices.MaxFunc(cells, func(a, b cell) int { return cmp.Compare(math.Abs(a.p[2]), math.Abs(b.p[2])) }).p[2])
 	best = d
-	for n := max(len(cells)-1, 2); n <= len(cells)+2; n++ {
+	// try reports whether n cells come within a weight of the best. Sizes are nearly level in n.
+	try := func(n int) (near bool) {
 		var knots []float64
 		knots, t.signs = respace(cells, count, n)
 		for t.parity = range 2 {
@@ -204,12 +205,22 @@ func (s *search) tryTeeth(d draft) (best draft, ok bool) {
 				for _, r.table.pivot = range pivots {
 					fit := lift(fitted, r.shape, r.table)
 					fit.snap(r.table, s.Type)
-					if plan := s.wire(r, fit, s.budget(r)*(1-r.share)); s.cost(plan) < s.cost(best.plan) && s.meets(plan) {
+					plan := s.wire(r, fit, s.budget(r)*(1-r.share))
+					near = near || s.cost(plan) < s.cost(best.plan)+s.Goal.Cost(2, 1)
+					if s.cost(plan) < s.cost(best.plan) && s.meets(plan) {
 						best = draft{r, fit, plan}
 					}
 				}
 			}
 		}
+		return near
+	}
+	const farthest = 5
+	for n := len(cells); n <= len(cells)+farthest && (try(n) || n < len(cells)+2); {
+		n++
+	}
+	for n := len(cells) - 1; n >= max(len(cells)-farthest, 2) && try(n); {
+		n--
 	}
 	return best, best.shape.teeth
 }
