@@ -8,7 +8,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/table"
 )
 
-// errRounding is how a terse builder gives up.
+// errRounding is how a terse fitter gives up.
 var errRounding = errors.New("rounding seems to put eps out of reach: raise it, or use a wider type")
 
 // attempts wires a table for each tolerance that the solver tries. Designing the factors takes

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/internal/progress"
@@ -53,7 +54,7 @@ func (m *model) design(ctx context.Context, lent []*factor) error {
 	stage := progress.Start(ctx, "fitting the table", len(m.factors))
 	for done, f := range m.factors {
 		if onCourseToPass(limit, total, done, len(m.factors)) {
-			return tooManyWeights(limit)
+			return fmt.Errorf("%w, and is on course for over %d weights: raise eps above its noise, or thin it out", ErrTooDetailed, limit)
 		}
 		if done < len(lent) {
 			f.inherit(lent[done])

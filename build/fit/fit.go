@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/table"
@@ -42,24 +43,9 @@ func onCourseToPass(limit, total, done, parts int) bool {
 	return total > limit || done >= few && total/done > 2*limit/parts
 }
 
-func tooManyWeights(limit int) error {
-	return fmt.Errorf("%w, and is on course for over %d weights: raise eps above its noise, or thin it out", ErrTooDetailed, limit)
-}
-
 // Table builds the network of a lookup table. The claim's box is the span of the grid,
 // rounded outward to the network's type.
-type Table struct {
-	Lookup *table.Lookup
-
-	terse bool
-}
-
-// Terse returns a builder that gives up as soon as rounding seems to rule the type out. Its
-// errors hold no advice that can be relied on.
-func (t Table) Terse() block.Builder {
-	t.terse = true
-	return t
-}
+type Table struct{ Lookup *table.Lookup }
 
 // Original returns the claim's target.
 func (t Table) Original() claim.Original { return t.Lookup }
@@ -69,7 +55,7 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 	if t.Lookup == nil || !dtype.Valid() || !(eps > 0) || math.IsInf(eps, 0) {
 		return nil, fmt.Errorf("cannot fit within %v in %v: give a table, a positive and finite eps, and a type", eps, dtype)
 	}
-	f := fitter{Lookup: t.Lookup, dtype: dtype, terse: t.terse}
+	f := fitter{Lookup: t.Lookup, dtype: dtype, terse: !hint.WantsAdvice(ctx)}
 	for _, side := range t.Lookup.Box() {
 		f.box = append(f.box, interval.Interval{Lo: dtype.RoundDown(side.Lo), Hi: dtype.RoundUp(side.Hi)})
 	}
@@ -87,7 +73,7 @@ func (t Table) Build(ctx context.Context, dtype network.Type, eps float64) (*blo
 		return a.wire(ctx, c, x, tolerance)
 	})
 	if errors.Is(err, block.ErrTooLarge) {
-		return nil, tooManyWeights(MaxWeights)
+		return nil, fmt.Errorf("%w: %w", ErrTooDetailed, err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -101,7 +87,7 @@ type fitter struct {
 	*table.Lookup
 	dtype network.Type
 	box   formula.Box
-	terse bool
+	terse bool // nobody will read a refusal, so it gives up once rounding seems to rule the type out
 }
 
 // floor returns the least tolerance worth trying: no output can be trusted beyond its last few places.

@@ -16,6 +16,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/gridtest"
+	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/table"
 )
@@ -194,15 +195,15 @@ func TestCubicOutputsShareABasisWhereItPays(t *testing.T) {
 }
 
 // The first attempt at this table misses eps in float32, so plans are lent to a second.
-func TestTerseBuildsTheSameNetwork(t *testing.T) {
+func TestWithoutAdviceTheNetworkIsTheSame(t *testing.T) {
 	b := builder(t, table.Cubic, even(2, 5), func(x []float64) float64 { return math.Sin(2*x[0]) * math.Exp(x[1]) })
 	result := build(t, b, network.Float32, 4e-5)
 	check(t, b, result, 8, rand.New(rand.NewPCG(4, 4)))
-	if terse, err := b.Terse().Build(t.Context(), network.Float32, 4e-5); err != nil || !terse.Network.Equal(result.Network) {
+	if terse, err := b.Build(hint.WithoutAdvice(t.Context()), network.Float32, 4e-5); err != nil || !terse.Network.Equal(result.Network) {
 		t.Errorf("another network, or the error %v", err)
 	}
-	if _, err := b.Terse().Build(t.Context(), network.Float32, 1e-7); err == nil {
-		t.Error("a network was built below the rounding of float32")
+	if _, err := b.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1e-7); err == nil || errors.As(err, new(*block.UnreachableError)) {
+		t.Errorf("got %v, want a refusal that names no best bound", err)
 	}
 }
 
