@@ -66,6 +66,23 @@ func TestGorgoniaAtOverflowAndZero(t *testing.T) {
 	}
 }
 
+// Batches share their memory, and so do layers of every shape. A NaN that was left in it would spread.
+func TestGorgoniaKeepsNothingOfAnEarlierBatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	integer := func() float64 { return float64(random.IntN(5) - 2) }
+	for _, dtype := range networktest.Types {
+		n := networktest.Random(t, dtype, integer, 3, 7, 1, 7, 2, 70, 2, 7, 3)
+		x := networktest.Values(dtype, integer, 3*2051)
+		want := must(n.Evaluate(x))
+		for i := range len(x) / 2 {
+			x[i] = []float64{math.NaN(), math.Inf(1), math.Inf(-1), dtype.Max(), x[i]}[random.IntN(5)]
+		}
+		if clean := 3 * 1026; !slices.Equal(must(Gorgonia(t.Context(), n, x))[clean:], want[clean:]) {
+			t.Errorf("%v: inputs that overflow change the outputs of others", dtype)
+		}
+	}
+}
+
 func TestGorgoniaMakesNoMatricesForALayer(t *testing.T) {
 	const depth, width, count = 200, 30, 2000
 	n := networktest.Random(t, network.Float64, func() float64 { return 1.0 / width }, slices.Repeat([]int{width}, depth+1)...)
