@@ -8,6 +8,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/verify/proof"
 )
 
 func TestTrueClaimIsProved(t *testing.T) {
@@ -73,6 +74,15 @@ func TestProvedEpsIsMentioned(t *testing.T) {
 	r := must(Bytes(t.Context(), fileOf(network.Float32, c, squareLayers()...), Options{Budget: 1}))
 	if r.Verdict != Tested || r.BoundSource != FromFile || !strings.Contains(r.Reason, "eps is proved") {
 		t.Errorf("got %s: %s", r.Verdict, r.Reason)
+	}
+}
+
+func TestBudgetIsBlamedForRoundingOnlyIfMoreMayHelp(t *testing.T) {
+	for starved, want := range map[bool]string{true: "budget ran out", false: "add up to too much"} {
+		r := Report{Proof: &proof.Result{Rounding: 2, Starved: starved}}
+		if r.conclude(1); r.Verdict != Tested || !strings.Contains(r.Reason, want) {
+			t.Errorf("got %s: %s; want %q", r.Verdict, r.Reason, want)
+		}
 	}
 }
 

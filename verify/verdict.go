@@ -95,10 +95,12 @@ func (r *Report) conclude(limit float64) {
 			r.Bound = new(p.Total())
 		}
 		r.ApproximationBound, r.RoundingBound, r.BoundSource = new(p.Error.Hi), new(p.Rounding), FromWeights
-	case p.GaveUp && interval.AddUp(p.Error.Lo, p.Rounding) < limit:
+	case p.Starved && p.GaveUp:
 		r.Reason += fmt.Sprintf("the budget would run out: after %d cells, %.3g%% of the box is undecided", p.Cells, 100*p.Open)
-	case p.Open > 0 && interval.AddUp(p.Error.Lo, p.Rounding) < limit:
+	case p.Starved && p.Open > 0:
 		r.Reason += fmt.Sprintf("the budget ran out after %d cells, with %.3g%% of the box undecided", p.Cells, 100*p.Open)
+	case p.Starved:
+		r.Reason += fmt.Sprintf("the budget ran out after %d cells, before the error and the rounding were bounded tightly enough", p.Cells)
 	case math.IsInf(p.Total(), 0):
 		r.Reason += "the prover cannot bound numbers so large or so small"
 	case p.Error.Lo > limit:

@@ -16,13 +16,7 @@ type cover struct {
 	whole   formula.Box
 	patches []patch // the worst first
 	spent   int64
-	gain    gain
-}
-
-// gain is the last time that the bound fell by 1% on the way to an aim.
-type gain struct {
-	aim, bound float64
-	patches    int
+	starved bool // the budget ended the latest refinement
 }
 
 type patch struct {
@@ -46,12 +40,17 @@ func (s *surveyor) patch(box formula.Box, known float64) patch {
 func (c *cover) bound() float64 { return c.patches[0].bound }
 
 // floor guesses a bound that no cuts can beat: that at one input, in the middle of the worst cell.
+// It is 0 if even that is too much work.
 func (c *cover) floor() float64 {
 	var middle []float64
 	for _, side := range c.patches[0].box {
 		middle = append(middle, side.Mid())
 	}
-	return c.crew[0].rounding(pointBox(middle))
+	bound := c.crew[0].rounding(pointBox(middle))
+	if c.crew[0].hurried() {
+		return 0
+	}
+	return min(bound, c.bound())
 }
 
 // refine splits the worst cells until the bound is at most aim, or the budget is spent, or
@@ -59,9 +58,13 @@ func (c *cover) floor() float64 {
 func (c *cover) refine(ctx context.Context, aim, needed float64, budget int64) error {
 	budget += c.spent
 	patience := 16 << min(len(c.whole)-1, 4)
-	for c.bound() > aim {
-		if c.gain.patches == 0 || c.gain.aim != aim || c.bound() < interval.MulDown(0.99, c.gain.bound) {
-			c.gain = gain{aim, c.bound(), len(c.patches)}
+	mark, marked := c.bound(), len(c.patches)
+	for c.starved = false; c.bound() > aim; {
+		if c.bound() < interval.MulDown(0.99, mark) {
+			mark, marked = c.bound(), len(c.patches)
+		}
+		if len(c.patches) > patience*(marked+4) || c.spent >= leastTrial && c.floor() > needed {
+			break
 		}
 		var halves []patch
 		planned := c.spent
@@ -74,7 +77,8 @@ func (c *cover) refine(ctx context.Context, aim, needed float64, budget int64) e
 				halves = append(halves, patch{box: box, bound: p.bound})
 			}
 		}
-		if len(halves) == 0 || len(c.patches) > patience*(c.gain.patches+4) || c.spent >= leastTrial && c.floor() > needed {
+		if len(halves) == 0 {
+			c.starved = planned > budget
 			break
 		}
 		err := c.crew.each(ctx, len(halves), func(s *surveyor, i int) { halves[i] = s.patch(halves[i].box, halves[i].bound) })

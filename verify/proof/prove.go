@@ -57,6 +57,8 @@ type Result struct {
 	Cells int64
 	// Open is about the share of the box that was still undecided when the work ended.
 	Open float64
+	// Starved says that the budget ended the work, and that a larger one may prove the bound.
+	Starved bool
 	// GaveUp says that the work ended early, as at its pace the budget would not have sufficed.
 	GaveUp bool
 }
@@ -90,7 +92,8 @@ func Prove(ctx context.Context, p Problem) (Result, error) {
 // decide shares the budget between the two parts of the bound.
 func (p *Problem) decide(ctx context.Context, s *search, rounding *cover) (Result, error) {
 	left := func() int64 { return p.Budget - s.spent - rounding.spent }
-	if err := p.settleRounding(ctx, s, rounding, left()); err != nil {
+	aim := cmp.Or(p.Rounding, (p.Bound-s.best.error)/2)
+	if err := rounding.refine(ctx, max(aim, 0)+float64(p.Bound/256), p.Bound, left()/3); err != nil {
 		return Result{}, err
 	}
 	goal, enough := interval.SubDown(p.Bound, rounding.bound()), interval.AddUp(p.Bound, rounding.bound())
@@ -104,42 +107,28 @@ func (p *Problem) decide(ctx context.Context, s *search, rounding *cover) (Resul
 		}
 		return goal
 	}
-	first, err := s.run(ctx, pass{threshold: decisive, goal: goal, enough: enough, budget: left()})
+	first, err := s.run(ctx, decisive, enough, left())
 	if err != nil {
 		return Result{}, err
 	}
-	proved := first.bound()
-	if proved > tight(s.best.error) && len(first.open) == 0 {
-		second, err := s.run(ctx, pass{threshold: tight, enough: enough, budget: min(left(), p.Budget/3*2)})
+	proved, unfinished := first.bound(), len(first.open) > 0
+	if proved > tight(s.best.error) && !unfinished {
+		second, err := s.run(ctx, tight, enough, min(left(), p.Budget/3*2))
 		if err != nil {
 			return Result{}, err
 		}
-		proved = min(proved, second.bound())
+		proved, unfinished = min(proved, second.bound()), len(second.open) > 0
 	}
 	if proved < p.Bound {
 		rest := interval.SubDown(p.Bound, proved)
 		err = rounding.refine(ctx, rest, rest, left())
 	}
-	return Result{
+	r := Result{
 		Error: interval.Interval{Lo: s.best.error, Hi: proved}, Witness: s.best.at,
 		Rounding: rounding.bound(), Cells: p.Budget - left(), Open: first.share(p.Box, goal), GaveUp: first.slow,
-	}, err
-}
-
-// settleRounding brings the bound on rounding down to what it is expected to need, with up to a third
-// of the budget. It spends little if the search would fail even with no rounding.
-func (p *Problem) settleRounding(ctx context.Context, s *search, rounding *cover, budget int64) error {
-	aim := max(cmp.Or(p.Rounding, (p.Bound-s.best.error)/2), 0) + float64(p.Bound/256)
-	start := rounding.spent
-	if err := rounding.refine(ctx, aim, p.Bound, min(budget/3, leastTrial)); err != nil {
-		return err
 	}
-	if rounding.bound() > aim && rounding.spent > s.firstReview() {
-		if vain, err := s.outOfReach(ctx, []cell{s.root}, p.Bound, budget); vain || err != nil {
-			return err
-		}
-	}
-	return rounding.refine(ctx, aim, p.Bound, budget/3-(rounding.spent-start))
+	r.Starved = r.Total() > p.Bound && (unfinished || rounding.starved) && interval.AddUp(r.Error.Lo, rounding.floor()) < p.Bound
+	return r, err
 }
 
 func (p *Problem) check() error {

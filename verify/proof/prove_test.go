@@ -183,19 +183,27 @@ func TestBudgetIsKeptOnAnyNumberOfCores(t *testing.T) {
 
 func TestHopelessSearchIsGivenUp(t *testing.T) {
 	p := problemOf(must(compiled("hypot(x,y)", "x=-1:1,y=-1:1").Build(t.Context(), network.Float64, 1e-6)))
-	if r := must(Prove(t.Context(), p)); !r.GaveUp || r.Cells > DefaultBudget/32 || r.Total() <= p.Bound {
+	p.Budget = 160_000
+	if r := must(Prove(t.Context(), p)); !r.GaveUp || !r.Starved || r.Cells > p.Budget*3/4 || r.Total() <= p.Bound {
 		t.Errorf("got %+v", r)
 	}
 }
 
-func TestSoundingsSpareASearchThatJustFits(t *testing.T) {
-	p := problemOf(must(compiled("hypot(x,y)", "x=-1:1,y=-1:1").Build(t.Context(), network.Float64, 5e-3)))
-	s := newSearch(t.Context(), &p, must(newCircuit(p.Network)), newBasis(2), math.MaxInt64, 0)
-	all := must(s.run(t.Context(), pass{threshold: func(float64) float64 { return p.Bound }, enough: p.Bound, budget: DefaultBudget}))
-	for budget, want := range map[int64]bool{all.spent: false, all.spent / 16: true} {
-		if got := must(s.outOfReach(t.Context(), []cell{s.root}, p.Bound, budget)); got != want || len(all.open) > 0 {
-			t.Errorf("a search of %d cells is out of reach for %d: %v", all.spent, budget, got)
-		}
+// No proof is in reach here, which is plain long before the search comes to the bump.
+func TestHopelessSearchStillFindsAViolation(t *testing.T) {
+	const x, y, radius = -0.9582841280362597, 2.4597476281350126, 1e-6
+	height := 1e-3
+	if testing.Short() {
+		height = 8 // is found at once
+	}
+	p := problemOf(must(compiled("sin(x)*cos(y)", "x=-3:3,y=-3:3").Build(t.Context(), network.Float64, 1e-6)))
+	bump := chain(t,
+		network.Dense(2, []float64{1, 0, -1, 0, 0, 1, 0, -1}, []float64{-x, x, -y, y}),
+		network.Dense(4, []float64{-1, -1, -1, -1}, []float64{radius}),
+		network.Dense(1, []float64{height / radius}, []float64{0}))
+	p.Network = must(network.Combine(network.Shared, []float64{1, 1}, p.Network, bump))
+	if r := must(Prove(t.Context(), p)); r.Error.Lo <= p.Bound || math.Abs(r.Witness[0]-x)+math.Abs(r.Witness[1]-y) > radius {
+		t.Errorf("got %+v", r)
 	}
 }
 
@@ -210,8 +218,19 @@ func TestLaggingSearchIsNoticed(t *testing.T) {
 
 func TestHopelessRoundingIsGivenUp(t *testing.T) {
 	p := problemOf(must(reproducible.Builder{Original: book.Sawtooth{Folds: 12}}.Build(t.Context(), network.Float32, 1e-4)))
-	if r := must(Prove(t.Context(), p)); r.Cells > 2*leastTrial || r.Rounding <= p.Bound {
+	if r := must(Prove(t.Context(), p)); r.Cells > 2*leastTrial || r.Rounding <= p.Bound || r.Starved {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestRoundingThatLacksBudgetIsStarved(t *testing.T) {
+	ones := book.Polynomial{Coefficients: slices.Repeat([]*formula.Expr{formula.Float(1)}, 13)}
+	p := problemOf(must(ones.Build(t.Context(), network.Float32, 1e-2)))
+	for budget, starved := range map[int64]bool{3000: true, 12_000: true, 50_000: false} {
+		p.Budget = budget
+		if r := must(Prove(t.Context(), p)); r.Starved != starved || (r.Total() > p.Bound) != starved {
+			t.Errorf("a budget of %d gives %+v for the bound %v", budget, r, p.Bound)
+		}
 	}
 }
 

@@ -69,39 +69,22 @@ func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int6
 	return s
 }
 
-// pass is one run of a search over the whole box.
-type pass struct {
-	// threshold is the bound at which a cell is closed, given the largest error witnessed.
-	threshold func(witnessed float64) float64
-	// goal is the bound that the proof needs from this pass, or 0 if it needs none.
-	goal float64
-	// enough is a witnessed error that ends the pass.
-	enough float64
-	budget int64
-}
-
-// run refines the box until no bound exceeds the threshold. It stops early when the witnessed error
-// is enough, or the budget is spent or seen to be too small.
-func (s *search) run(ctx context.Context, p pass) (all outcome, err error) {
-	all.open = []cell{s.root}
-	for review := s.firstReview(); len(all.open) > 0 && s.best.error <= p.enough; {
-		left, threshold := p.budget-all.spent, p.threshold(s.best.error)
+// run refines the box until no bound exceeds the threshold, a function of the largest error
+// witnessed. It stops early when that error exceeds enough, or the budget is spent, or it [outcome.lags].
+func (s *search) run(ctx context.Context, threshold func(witnessed float64) float64, enough float64, budget int64) (outcome, error) {
+	all := outcome{open: []cell{s.root}}
+	for len(all.open) > 0 && s.best.error <= enough {
+		left, above := budget-all.spent, threshold(s.best.error)
 		quota := min(max(all.spent/8, 32*s.root.cost), mostQuota, 1+left/8)
-		count := all.rank(threshold, quota, left)
+		count := all.rank(above, quota, left)
 		if count == 0 {
 			break
 		}
-		if all.slow = all.lags(s.root.box, threshold, p.budget); !all.slow && all.spent >= review && threshold <= p.goal {
-			if all.slow, err = s.outOfReach(ctx, all.open, p.goal, left); err != nil {
-				return outcome{}, err
-			}
-			review = 4 * all.spent
-		}
-		if all.slow {
+		if all.slow = all.lags(s.root.box, above, budget); all.slow {
 			break
 		}
 		tasks, results := all.open[len(all.open)-count:], make([]outcome, count)
-		err = s.crew.each(ctx, count, func(e *examiner, i int) { results[i] = e.explore(tasks[i], s.best, p.threshold, quota) })
+		err := s.crew.each(ctx, count, func(e *examiner, i int) { results[i] = e.explore(tasks[i], s.best, threshold, quota) })
 		if err != nil {
 			return outcome{}, err
 		}
