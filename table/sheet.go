@@ -92,7 +92,7 @@ func (s *csvSheet) next() (r record, err error) {
 }
 
 // preamble returns the titles and the header: the records before the first that holds
-// only numbers. next goes on from there.
+// only numbers. Reading goes on from there.
 func (s *csvSheet) preamble() []record {
 	count := slices.IndexFunc(s.ahead, record.isNumbers)
 	if count < 0 {

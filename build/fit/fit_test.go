@@ -269,16 +269,3 @@ func TestHopelessSizeIsRefusedEarly(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkFit(b *testing.B) {
-	for _, size := range [][2]int{{1, 20}, {1, 100_000}, {2, 50}, {3, 20}} {
-		for _, noise := range []float64{0, 1e-2} {
-			b.Run(fmt.Sprintf("%d^%d/noise=%g", size[1], size[0], noise), func(b *testing.B) {
-				t := builder(b, table.Linear, even(size[0], size[1]), noisy(1, noise))
-				for b.Loop() {
-					b.ReportMetric(float64(build(b, t, network.Float64, 1e-4).Network.Measures().Nonzeros), "nonzeros")
-				}
-			})
-		}
-	}
-}
