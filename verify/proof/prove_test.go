@@ -184,7 +184,11 @@ func TestBudgetIsKeptOnAnyNumberOfCores(t *testing.T) {
 func TestHopelessSearchIsGivenUp(t *testing.T) {
 	p := problemOf(must(compiled("hypot(x,y)", "x=-1:1,y=-1:1").Build(t.Context(), network.Float64, 1e-6)))
 	p.Budget = 160_000
-	if r := must(Prove(t.Context(), p)); !r.GaveUp || !r.Starved || r.Cells > p.Budget*3/4 || r.Total() <= p.Bound {
+	most := p.Budget * 3 / 4
+	if testing.Short() {
+		p.Budget, most = 50_000, 48_000
+	}
+	if r := must(Prove(t.Context(), p)); !r.GaveUp || !r.Starved || r.Cells > most || r.Total() <= p.Bound {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -227,7 +231,9 @@ func TestRoundingThatLacksBudgetIsStarved(t *testing.T) {
 	ones := book.Polynomial{Coefficients: slices.Repeat([]*formula.Expr{formula.Float(1)}, 13)}
 	p := problemOf(must(ones.Build(t.Context(), network.Float32, 1e-2)))
 	for budget, starved := range map[int64]bool{3000: true, 12_000: true, 50_000: false} {
-		p.Budget = budget
+		if p.Budget = budget; testing.Short() && budget > 3000 {
+			continue
+		}
 		if r := must(Prove(t.Context(), p)); r.Starved != starved || (r.Total() > p.Bound) != starved {
 			t.Errorf("a budget of %d gives %+v for the bound %v", budget, r, p.Bound)
 		}
