@@ -1,0 +1,84 @@
+package relu2onnx_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/relu2onnx/relu2onnx/internal/pytest"
+)
+
+// readAll returns the text of each file that matches one of the patterns, by its path.
+func readAll(t *testing.T, patterns ...string) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, pattern := range patterns {
+		paths, err := filepath.Glob(pattern)
+		if err != nil || len(paths) == 0 {
+			t.Fatalf("nothing matches %s (%v)", pattern, err)
+		}
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			texts[path] = string(data)
+		}
+	}
+	return texts
+}
+
+// A page may leave out lines, such as checks of errors. .ci/install runs the one whole program.
+func TestGoInTheManualIsFromExamples(t *testing.T) {
+	examples := strings.Split(readAll(t, "manual_example_test.go")["manual_example_test.go"], "\nfunc ")
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	for path, page := range readAll(t, "README.md", "docs/*.md") {
+		for _, block := range strings.Split(page, "```go\n")[1:] {
+			code, _, _ := strings.Cut(block, "```")
+			holdsCode := func(example string) (found bool) {
+				example = words(example)
+				for line := range strings.Lines(code) {
+					if _, example, found = strings.Cut(example, words(line)); !found {
+						break
+					}
+				}
+				return found
+			}
+			if !strings.HasPrefix(code, "package main") && !slices.ContainsFunc(examples, holdsCode) {
+				t.Errorf("%s shows code that no example in manual_example_test.go runs:\n%s", path, code)
+			}
+		}
+	}
+}
+
+// go test succeeds even if its pattern matches nothing.
+func TestGoTestCommandsInTheManualSelectSomething(t *testing.T) {
+	command, folder := regexp.MustCompile("go test [^`\n]*"), regexp.MustCompile(` (\./[a-z/]+)`)
+	selection := regexp.MustCompile(`-(run|bench) ([A-Z.]\w*)`)
+	for path, page := range readAll(t, "README.md", "docs/*.md") {
+		for _, line := range command.FindAllString(page, -1) {
+			for _, flag := range selection.FindAllStringSubmatch(line, -1) {
+				wanted := regexp.MustCompile(map[string]string{"run": "func Test", "bench": "func Benchmark"}[flag[1]] + `\w*` + flag[2])
+				found := false
+				for _, source := range readAll(t, folder.FindStringSubmatch(line)[1]+"/*_test.go") {
+					found = found || wanted.MatchString(source)
+				}
+				if !found {
+					t.Errorf("%s: %s selects nothing", path, line)
+				}
+			}
+		}
+	}
+}
+
+func TestRuntimesPagePythonExamples(t *testing.T) {
+	for _, program := range pytest.Examples(t, "docs/runtimes.md") {
+		_, want, found := strings.Cut(program, "# prints ")
+		if got := pytest.Script(t, ".", program); !found || got != want {
+			t.Errorf("%sprinted %s", program, got)
+		}
+	}
+}
