@@ -2,40 +2,96 @@ package curve
 
 import (
 	"context"
+	"math"
 
 	"github.com/relu2onnx/relu2onnx/interval"
+	"github.com/relu2onnx/relu2onnx/network"
 )
 
-// needsMoreKnots reports whether every broken line within tolerance of f on x has more knots
-// than the options allow. It takes a few values of f for each knot, where drawing the line
-// takes dozens and a proof, and it finds about half of the knots.
+// bends finds spans in which every broken line within tolerance of f has a knot. That takes a
+// few values of f for each knot, where drawing the line takes dozens and a proof.
 //
 // A line within tolerance of f at a and c is within tolerance of the chord between them. So
 // if f is further than twice that from the chord at some b, a knot lies between a and c.
-// Splitting such a span at b gives two with no knot in common.
-func needsMoreKnots(ctx context.Context, f interval.Func, x interval.Interval, tolerance float64, options LineOptions) (bool, error) {
-	type sample struct {
-		x float64
-		y interval.Interval
-	}
-	type span struct{ a, b, c sample }
-	at := func(x float64) sample { return sample{x, f(interval.Variable(interval.Point(x), 0))[0]} }
+type bends struct {
+	f         interval.Func
+	tolerance float64
+	knots     network.Type
+}
+
+type sample struct {
+	x float64
+	y interval.Interval
+}
+
+func (b bends) at(x float64) sample {
+	return sample{x, b.f(interval.Variable(interval.Point(x), 0))[0]}
+}
+
+// between returns the sample about the fraction t of the way from lo to hi.
+func (b bends) between(lo, hi, t float64) sample {
+	return b.at(min(max(b.knots.Round(float64((1-t)*lo)+float64(t*hi)), lo), hi))
+}
+
+// forceKnot reports whether the inner sample proves a knot between the other two.
+func (b bends) forceKnot(first, inner, last sample) bool {
+	fraction := interval.Point(inner.x).Shift(-first.x).Div(interval.Point(last.x).Shift(-first.x))
+	return inner.y.Sub(first.y).Sub(last.y.Sub(first.y).Mul(fraction)).Mig() > 2*b.tolerance
+}
+
+// exceed reports whether x is proved to need more than so many knots. It finds about half of
+// them, wherever they crowd: splitting a bent span gives two with no knot in common.
+func (b bends) exceed(ctx context.Context, x interval.Interval, most int) (bool, error) {
+	type span struct{ first, inner, last sample }
 	var bent []span
-	examine := func(a, c sample) (knots int) {
+	examine := func(first, last sample) (knots int) {
 		// Off the middle, or an odd function would look straight.
-		b := at(min(max(options.Knots.Round(float64(0.55*a.x)+float64(0.45*c.x)), a.x), c.x))
-		fraction := interval.Point(b.x).Shift(-a.x).Div(interval.Point(c.x).Shift(-a.x))
-		if b.y.Sub(a.y).Sub(c.y.Sub(a.y).Mul(fraction)).Mig() <= 2*tolerance {
+		inner := b.between(first.x, last.x, 0.45)
+		if !b.forceKnot(first, inner, last) {
 			return 0
 		}
-		bent = append(bent, span{a, b, c})
+		bent = append(bent, span{first, inner, last})
 		return 1
 	}
-	knots := examine(at(x.Lo), at(x.Hi))
-	for len(bent) > 0 && knots <= options.MaxKnots && ctx.Err() == nil {
+	knots := examine(b.at(x.Lo), b.at(x.Hi))
+	for len(bent) > 0 && knots <= most && ctx.Err() == nil {
 		s := bent[0]
 		bent = bent[1:]
-		knots += max(examine(s.a, s.b)+examine(s.b, s.c)-1, 0)
+		knots += max(examine(s.first, s.inner)+examine(s.inner, s.last)-1, 0)
 	}
-	return knots > options.MaxKnots, ctx.Err()
+	return knots > most, ctx.Err()
+}
+
+// abound reports whether x needs more than so many knots, to judge by a poll. It cuts x into
+// twice as many spans, and finds a knot in three quarters of those that it tries, where half
+// would do. A function that is rough all over is thus refused after a few hundred values.
+func (b bends) abound(x interval.Interval, most int) bool {
+	const polled = 64
+	length, straight := 1/(2*float64(max(most, 1))), 0
+	for i := range polled {
+		start := float64(scattered(i) * (1 - length))
+		if !b.isBent(b.between(x.Lo, x.Hi, start), b.between(x.Lo, x.Hi, start+length)) {
+			if straight++; straight > polled/4 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// isBent reports whether any of a few samples proves a knot between these two.
+func (b bends) isBent(first, last sample) bool {
+	const tries = 8
+	for i := range tries {
+		if b.forceKnot(first, b.between(first.x, last.x, scattered(i)), last) {
+			return true
+		}
+	}
+	return false
+}
+
+// scattered returns the i-th of a sequence that fills (0, 1) evenly, and has no period.
+func scattered(i int) float64 {
+	_, fraction := math.Modf(float64(float64(i+1) * math.Phi))
+	return fraction
 }

@@ -1,6 +1,7 @@
 package curve
 
 import (
+	"errors"
 	"math"
 	"testing"
 
@@ -12,22 +13,43 @@ import (
 // A line that was drawn and proved is the witness: its knots must not be called too few.
 func TestCrowdingCountsAFairShareOfTheKnots(t *testing.T) {
 	for _, text := range []string{"x^2", "sin(40*x)", "sqrt(x)", "sawtooth(7,x)", "sin(1/(x+0.01))", "(x-0.5)^3"} {
-		program, err := formula.Compile([]string{"x"}, formula.MustParse(text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		f, x := program.Func(), interval.Interval{Hi: 1}
+		f, x := compiled(t, text), interval.Interval{Hi: 1}
 		options := LineOptions{Tolerance: 1e-4, MaxKnots: math.MaxInt, Knots: network.Float32}
 		line, err := FitLine(t.Context(), f, x, options)
 		if err != nil || line.Error > options.Tolerance {
 			t.Fatalf("%s: error %g, %v", text, line.Error, err)
 		}
-		inner := len(line.Points) - 2
+		inner, b := len(line.Points)-2, bends{f, options.Tolerance, options.Knots}
 		for knots, want := range map[int]bool{inner: false, inner / 4: true} {
-			options.MaxKnots = knots
-			if got, err := needsMoreKnots(t.Context(), f, x, options.Tolerance, options); got != want || err != nil {
+			if got, err := b.exceed(t.Context(), x, knots); got != want || err != nil {
 				t.Errorf("%s has a line with %d inner knots: more than %d needed? got %v, %v", text, inner, knots, got, err)
 			}
 		}
+		if b.abound(x, inner) {
+			t.Errorf("%s has a line with %d inner knots, which a poll calls too few", text, inner)
+		}
 	}
+}
+
+func TestARoughFunctionIsRefusedAfterFewValues(t *testing.T) {
+	for _, text := range []string{"weierstrass(0.5,3,x)", "sin(3e4*x)", "sawtooth(19,x)"} {
+		f, values := compiled(t, text), 0
+		counted := func(x interval.Series) interval.Series {
+			values++
+			return f(x)
+		}
+		_, err := FitLine(t.Context(), counted, interval.Interval{Hi: 1}, LineOptions{Tolerance: 1e-4, MaxKnots: 100_000, Knots: network.Float64})
+		if !errors.Is(err, ErrTooManyKnots) || values > 1000 {
+			t.Errorf("%s: got %v after %d values", text, err, values)
+		}
+	}
+}
+
+func compiled(t *testing.T, text string) interval.Func {
+	t.Helper()
+	program, err := formula.Compile([]string{"x"}, formula.MustParse(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program.Func()
 }

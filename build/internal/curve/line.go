@@ -48,7 +48,11 @@ func FitLine(ctx context.Context, f interval.Func, x interval.Interval, options 
 	stage, shown := progress.Start(ctx, "placing knots", steps), 0
 	size := max(math.Abs(Value(f, x.Lo)), math.Abs(Value(f, x.Mid())), math.Abs(Value(f, x.Hi)))
 	tolerance := max(options.Tolerance, size*options.Knots.Roundoff())
-	if crowded, err := needsMoreKnots(ctx, f, x, tolerance, options); crowded || err != nil {
+	b := bends{f, tolerance, options.Knots}
+	if b.abound(x, options.MaxKnots) {
+		return Line{}, ErrTooManyKnots
+	}
+	if crowded, err := b.exceed(ctx, x, options.MaxKnots); crowded || err != nil {
 		return Line{}, cmp.Or(err, ErrTooManyKnots)
 	}
 	// Aiming a little low leaves room for what the samples miss and for the proof's slack.
