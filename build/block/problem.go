@@ -35,6 +35,10 @@ type Problem struct {
 	// Terse lets [Problem.Solve] fail sooner, by not looking for the best bound that could be
 	// had instead. The one that it reports is proved, but may be far from the best.
 	Terse bool
+
+	// Slack lets the best bound that [Problem.Solve] reports be about so large a share above the
+	// least, which spares it the longest wirings. At 0 it goes on until the bound stops falling.
+	Slack float64
 }
 
 // NewProblem checks eps and the targets, and rounds the domain to the type.

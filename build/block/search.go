@@ -61,8 +61,8 @@ func (s *search) scan(ctx context.Context, noise float64) (Proved, error) {
 		if err != nil {
 			break // the construction has reached a limit of its own
 		}
-		if s.problem.Terse && total-proved.Ideal > limit {
-			break // lower rungs round more
+		if s.isFutile(total-proved.Ideal, proved.Ideal) {
+			break
 		}
 		// While the tolerance exceeds the whole error, the construction does not change.
 		if idle++; total < least || total < tolerance {
@@ -70,6 +70,16 @@ func (s *search) scan(ctx context.Context, noise float64) (Proved, error) {
 		}
 	}
 	return Proved{}, &UnreachableError{Eps: s.problem.Eps, Best: interval.MulUp(s.best, headroom), Type: s.problem.Type}
+}
+
+// isFutile reports whether the rungs below one with this noise and ideal error are of no use.
+// They round about as much or more, once the error is too small to widen the ranges.
+func (s *search) isFutile(noise, ideal float64) bool {
+	p := s.problem
+	if p.Terse {
+		return noise > p.Limit()
+	}
+	return p.Slack > 0 && !math.IsInf(noise, 0) && noise > max(ideal, 2*p.Limit(), s.best/(1+p.Slack))
 }
 
 // try wires the construction once. An overflow counts as an infinite total.

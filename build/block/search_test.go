@@ -46,3 +46,23 @@ func TestATerseSearchGivesUpSooner(t *testing.T) {
 		t.Errorf("a terse search wired %d times, and a full one %d", wirings[true], wirings[false])
 	}
 }
+
+func TestSlackSparesWiringsAndCostsNoMoreThanItAllows(t *testing.T) {
+	const slack = 1.0 / 16
+	wirings, best := map[float64]int{}, map[float64]float64{}
+	for _, allowed := range []float64{0, slack} {
+		problem := Problem{Options: Options{Type: network.Float32}, Eps: 1e-12, Box: unitBox, Slack: allowed}
+		_, err := problem.Solve(t.Context(), func(c *Circuit, x []Signal, tolerance float64) ([]Signal, error) {
+			wirings[allowed]++
+			return []Signal{c.Square(x[1].Shift(1000).Scale(0.1).Shift(-100), tolerance)}, nil
+		})
+		unreachable, ok := errors.AsType[*UnreachableError](err)
+		if !ok {
+			t.Fatalf("got %v, want an UnreachableError", err)
+		}
+		best[allowed] = unreachable.Best
+	}
+	if wirings[slack] >= wirings[0] || best[slack] > (1+slack)*best[0] {
+		t.Errorf("by slack, the wirings are %v and the best bounds %v", wirings, best)
+	}
+}

@@ -21,7 +21,7 @@ func solve(ctx context.Context, t network.Type, eps float64, domain formula.Doma
 	if err != nil {
 		return nil, err
 	}
-	problem.Rehearse, problem.Terse = true, !hint.WantsAdvice(ctx)
+	problem.Rehearse, problem.Terse, problem.Slack = true, !hint.WantsAdvice(ctx), 1.0/16
 	return problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
 		y, err := wire(c, x, tolerance)
 		return []block.Signal{y}, err
