@@ -3,6 +3,7 @@ package block
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -53,11 +54,15 @@ func (c *Circuit) Splines(z Signal, degree int, tolerance float64, lists ...[]in
 		splines[i] = newChords(degree, list)
 		weight = max(weight, splines[i].weight())
 	}
-	g := c.newGrid(c.rectified(z.Retarget(0)), cells, degree, tolerance*7/16/weight)
+	negligible := tolerance / float64(16*degree)
+	needed := func(cell, k int) bool {
+		return slices.ContainsFunc(splines, func(s chords) bool { return s.has(cell, k, negligible) })
+	}
+	g := c.newGrid(c.rectified(z.Retarget(0)), cells, degree, tolerance*7/16/weight, needed)
 	signals := make([]Signal, len(lists))
 	for i, list := range lists {
 		// B-splines are not negative and add up to 1.
-		s := g.spline(splines[i], tolerance/float64(16*degree))
+		s := g.spline(splines[i], negligible)
 		signals[i] = s.Narrow(hull(list).Widen(s.err))
 	}
 	return signals
@@ -99,6 +104,11 @@ func newChords(degree int, coefficients []interval.Interval) chords {
 	return s
 }
 
+// has reports whether the coefficient of a cell's bubble is more than negligible.
+func (s chords) has(cell, k int, negligible float64) bool {
+	return s.bubbles[cell][k].Mag() > negligible
+}
+
 // weight returns about the most that a cell makes of one product's error.
 func (s chords) weight() float64 {
 	largest := 0.0
@@ -116,10 +126,11 @@ func (s chords) weight() float64 {
 type grid struct {
 	circuit *Circuit
 	right   Hinges     // relu(z - cell), by cell
-	bubbles [][]Signal // by cell: u - u^k there, and 0 on the other cells
+	bubbles [][]Signal // by cell, if needed: u - u^k there, and 0 on the other cells
 }
 
-func (c *Circuit) newGrid(z Signal, cells, degree int, tolerance float64) grid {
+// newGrid leaves out the bubbles that are not needed, which would count towards the limits.
+func (c *Circuit) newGrid(z Signal, cells, degree int, tolerance float64, needed func(cell, k int) bool) grid {
 	bubbles := c.bubbles(c.zigzag(z, cells), degree, tolerance)
 	// Hinges that came earlier would have to be carried beside the multiplications.
 	defer c.NotBefore(c.floor)
@@ -135,8 +146,15 @@ func (c *Circuit) newGrid(z Signal, cells, degree int, tolerance float64) grid {
 	}
 	g := grid{c, c.hinges(z, a, hinges), make([][]Signal, cells)}
 	for cell := range cells {
+		g.bubbles[cell] = make([]Signal, len(bubbles))
+		var picked []int
+		for k := range bubbles {
+			if needed(cell, k) {
+				picked = append(picked, k)
+			}
+		}
 		var distance Signal // from z to the cell
-		if cell > 0 {
+		if cell > 0 && len(picked) > 0 {
 			distance = c.Relu(z.Neg().Shift(float64(cell)))
 		}
 		if cell+1 < cells {
@@ -144,8 +162,8 @@ func (c *Circuit) newGrid(z Signal, cells, degree int, tolerance float64) grid {
 		}
 		// Off the cell, u - u^k <= min(u, (k-1)(1-u)) <= (k-1) distance, so the target is
 		// 0. The ideal bubble is at most 1, so the ideal neuron is 0 at distance 1/2.
-		for i, bubble := range bubbles {
-			g.bubbles[cell] = append(g.bubbles[cell], c.Relu(bubble.Sub(distance.Scale(float64(max(2, i+1))))))
+		for _, i := range picked {
+			g.bubbles[cell][i] = c.Relu(bubbles[i].Sub(distance.Scale(float64(max(2, i+1)))))
 		}
 	}
 	return g
@@ -195,7 +213,7 @@ func (g grid) spline(s chords, negligible float64) Signal {
 	for cell, coefficients := range s.bubbles {
 		own := 0.0
 		for k, a := range coefficients {
-			if a.Mag() <= negligible {
+			if !s.has(cell, k, negligible) {
 				own = interval.AddUp(own, a.Mag()) // a bubble is at most 1
 				continue
 			}

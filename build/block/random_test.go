@@ -78,8 +78,17 @@ func TestRandomCircuitsKeepTheirGuarantees(t *testing.T) {
 		}
 		c, x := block.NewCircuit(box, options)
 		values := []value{{x[0], formula.Var("x")}, {x[1], formula.Var("y")}}
-		for range 1 + rng.IntN(5) {
+		schedule := c.Schedule(4)
+		step := func() block.Signal {
 			values = append(values, randomStep(t, c, values, rng))
+			return values[len(values)-1].signal
+		}
+		for range 1 + rng.IntN(5) {
+			if seed%3 == 0 {
+				schedule.Place(step)
+			} else {
+				step()
+			}
 		}
 		last := values[len(values)-1]
 		proved, err := c.Finish(last.signal)

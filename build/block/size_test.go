@@ -149,3 +149,20 @@ func TestOnlyARehearsalThatSucceedsIsKept(t *testing.T) {
 		}
 	}
 }
+
+func TestASparseSplineIsNotChargedForItsEmptyCells(t *testing.T) {
+	const cells, degree = 64, 8
+	coefficients := make([]interval.Interval, cells+degree)
+	coefficients[cells/2] = interval.Point(1)
+	finish := func(options Options) (Proved, error) {
+		c, x := NewCircuit([]interval.Interval{{Hi: cells}}, options)
+		return c.Finish(c.Splines(x[0], degree, 1e-6, coefficients)...)
+	}
+	free, err := finish(Options{Type: network.Float64})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := finish(Options{Type: network.Float64, MaxWeights: free.Network.Measures().Nonzeros}); err != nil {
+		t.Error(err)
+	}
+}
