@@ -9,18 +9,22 @@ import (
 
 // After any failure the program goes on as it is.
 func init() {
-	const variable = "MALLOC_ARENA_MAX"
+	const variable, stack = "MALLOC_ARENA_MAX", 1 << 20
 	var limit syscall.Rlimit
-	if _, set := syscall.Getenv(variable); set || syscall.Getrlimit(syscall.RLIMIT_AS, &limit) != nil || limit.Cur == math.MaxUint64 {
+	if syscall.Getrlimit(syscall.RLIMIT_AS, &limit) != nil || limit.Cur == math.MaxUint64 {
 		return
 	}
-	// glibc gives each thread a stack of this size. Go code does not run on it.
-	if syscall.Getrlimit(syscall.RLIMIT_STACK, &limit) == nil {
-		limit.Cur = min(limit.Cur, 1<<20)
-		_ = syscall.Setrlimit(syscall.RLIMIT_STACK, &limit)
+	environment, changed := syscall.Environ(), false
+	if _, set := syscall.Getenv(variable); !set {
+		environment, changed = append(environment, variable+"=1"), true
 	}
-	if args := arguments(); args != nil {
-		_ = syscall.Exec("/proc/self/exe", args, append(syscall.Environ(), variable+"=1"))
+	// glibc gives each thread a stack of this size. Go code does not run on it.
+	if syscall.Getrlimit(syscall.RLIMIT_STACK, &limit) == nil && limit.Cur > stack {
+		limit.Cur = stack
+		changed = syscall.Setrlimit(syscall.RLIMIT_STACK, &limit) == nil || changed
+	}
+	if args := arguments(); changed && args != nil {
+		_ = syscall.Exec("/proc/self/exe", args, environment)
 	}
 }
 
