@@ -59,7 +59,7 @@ func TestRoundTripIsExact(t *testing.T) {
 func TestParseRefuses(t *testing.T) {
 	for _, test := range []struct{ old, replacement, want string }{
 		{sampleJSON, "", "not a JSON object"},
-		{"x*y", strings.Repeat("x+", 8<<20), "longer than 16 MiB"},
+		{"x*y", strings.Repeat("x+", 16<<20), "longer than 32 MiB"},
 		{sampleJSON, "[1]", "not a JSON object"},
 		{sampleJSON, "null", `"version"`},
 		{sampleJSON, `{"version":2}`, "update relu2onnx"},

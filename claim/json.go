@@ -21,8 +21,11 @@ const TypeKey = "relu2onnx.dtype"
 // Version is the version of the JSON that this package writes, and the newest it reads.
 const Version = 1
 
-// maxBytes limits the JSON that is read, since decoding holds several copies of it.
-const maxBytes = 16 << 20
+// maxBytes limits the JSON, since decoding holds several copies of it. The longest target that
+// a builder writes is a spline of 100,000 terms in three variables, at about 250 bytes a term.
+const maxBytes = 32 << 20
+
+var errTooLong = fmt.Errorf("claim: it is longer than %d MiB: simplify its target", maxBytes>>20)
 
 // document is the JSON of a claim. The ends of the box are pointers because a
 // null would otherwise be read as 0.
@@ -61,11 +64,15 @@ func (c *Claim) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(document{
+	data, err := encode(document{
 		Version: Version, Variables: c.Variables, Box: box, Target: target, Type: c.Type,
 		Eps: c.Eps, Bound: c.Bound, ApproximationBound: c.ApproximationBound, RoundingBound: c.RoundingBound,
 		Clamped: c.Clamped,
 	})
+	if len(data) > maxBytes { // it could not be read back
+		return nil, errTooLong
+	}
+	return data, err
 }
 
 func encode[T document | []string | *Source](value T) ([]byte, error) {
@@ -79,7 +86,7 @@ func encode[T document | []string | *Source](value T) ([]byte, error) {
 // Parse reads a claim from its JSON and validates it.
 func Parse(data []byte) (*Claim, error) {
 	if len(data) > maxBytes {
-		return nil, fmt.Errorf("claim: it is longer than %d MiB: simplify its target", maxBytes>>20)
+		return nil, errTooLong
 	}
 	if err := checkKeys(data); err != nil {
 		return nil, err

@@ -59,6 +59,11 @@ func writeOversizedModels(t *testing.T, deep string) {
 	spoiled("deep-claim.onnx", func(m *onnxpb.Model) {
 		m.MetadataProps[0].Value = new(strings.Replace(m.MetadataProps[0].GetValue(), "x^2", deep+strings.Repeat(")", len(deep)-1), 1))
 	})
+	for name, target := range map[string]string{"long-claim.onnx": strings.Repeat("x+", 15<<20) + "x", "vast-claim.onnx": "x" + strings.Repeat(" ", 33<<20)} {
+		spoiled(name, func(m *onnxpb.Model) {
+			m.MetadataProps[0].Value = new(strings.Replace(m.MetadataProps[0].GetValue(), "x^2", target, 1))
+		})
+	}
 	const emptyNode = "\n\x00"
 	graph := protowire.AppendTag(nil, onnxpb.ModelGraph, protowire.BytesType)
 	check(t, os.WriteFile("empty-nodes.onnx", protowire.AppendString(graph, strings.Repeat(emptyNode, 5_000_000)), 0o600))
@@ -126,6 +131,8 @@ func TestOversizedRequestsAreRefusedInLittleMemory(t *testing.T) {
 		{line: "build sin(x) --domain x=0:9 --eps 1e-9 --max-depth 2 --reproducible -o out.onnx", want: "needs depth"},
 		{line: "verify square.onnx --budget 1e30", want: "too large"},
 		{line: "verify deep-claim.onnx", want: "nest"},
+		{line: "verify long-claim.onnx", want: "symbols"},
+		{line: "verify vast-claim.onnx", want: "32 MiB"},
 		{line: "inspect vast-input.onnx", want: "shape"},
 		{line: "inspect vast-weights.onnx", want: "shape"},
 		{line: "inspect empty-nodes.onnx", want: "over 1048576 nodes"},
@@ -136,6 +143,7 @@ func TestOversizedRequestsAreRefusedInLittleMemory(t *testing.T) {
 		{line: "convert square.onnx --domain-from /dev/zero --eps 1 -o out.onnx", want: "128 MiB"},
 		{line: "eval square.onnx --in /dev/zero", want: "neither text nor .npy"},
 		{line: "eval square.onnx --in -", want: "longer than 8 MiB", stdin: "1"},
+		{line: "eval square.onnx --in -", want: "separators", stdin: strings.Repeat("1,", 4_000_000) + "1\n"},
 		{line: "verify /dev/stdin", want: "128 MiB", stdin: "1,2\n"},
 		{line: "fit /dev/stdin -o out.onnx", want: "more than 2000000 values", stdin: "1,2\n"},
 		{line: "fit /dev/stdin -o out.onnx", want: "more than 2000000 values", stdin: strings.Repeat("1,", 10_000) + "1\n"},
