@@ -30,10 +30,13 @@ func (o operation) operands() []operand {
 }
 
 func (o operation) nonzeros() int {
-	if o.bias == 0 {
-		return len(o.operands())
+	n := 0
+	for _, x := range [...]float64{o.a.weight, o.b.weight, o.bias} {
+		if x != 0 {
+			n++
+		}
 	}
-	return len(o.operands()) + 1
+	return n
 }
 
 // node is an input, or the relu of an operation.

@@ -46,28 +46,33 @@ func Rewrite(ctx context.Context, n *network.Network, limits build.Shape) (*netw
 	if m.Nonzeros > maxNonzeros {
 		return nil, fmt.Errorf("the network has %d nonzeros, and at most %d can be made reproducible: ask for a smaller one", m.Nonzeros, maxNonzeros)
 	}
-	var best *schedule
+	var best struct {
+		*schedule // nil until a layout fits
+		window    int
+		cost      int64
+	}
 	least := build.Shape{Depth: math.MaxInt, Width: math.MaxInt}
 	for _, eager := range []bool{true, false} {
 		g, err := lower(ctx, n, eager)
 		if err != nil {
 			return nil, err
 		}
-		order := g.needed()
-		for window := len(order) + 1; window > 0 && ctx.Err() == nil; window = window * 2 / 3 {
-			s := g.schedule(order, window)
+		s := newSchedule(g)
+		for window := len(s.order) + 1; window > 0 && ctx.Err() == nil; window = window * 2 / 3 {
+			s.place(window)
 			least = build.Shape{Depth: min(least.Depth, s.depth), Width: min(least.Width, s.width)}
-			if limits.Allows(s.depth, s.width) && (best == nil || s.cost() < best.cost()) {
-				best = s
+			if limits.Allows(s.depth, s.width) && (best.schedule == nil || s.cost() < best.cost) {
+				best.schedule, best.window, best.cost = s, window, s.cost()
 			}
 		}
 	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case best == nil:
+	case best.schedule == nil:
 		return nil, &LimitError{limits, least}
-	case best.entries > onnxpb.MaxSize/int64(n.Type().Bits()/8):
+	}
+	if best.place(best.window); best.entries > onnxpb.MaxSize/int64(n.Type().Bits()/8) {
 		return nil, fmt.Errorf("a reproducible network would store %d weights, beyond the 2 GB that ONNX allows: ask for a smaller one", best.entries)
 	}
 	return network.New(n.Type(), best.layers()...)

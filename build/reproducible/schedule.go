@@ -14,6 +14,8 @@ type schedule struct {
 	level    []int // by node: its layer, counted from 1
 	lastRead []int // by node: the last layer to read it
 	size
+
+	firstRead, change []int // room for delay and measure
 }
 
 // size is what a schedule costs.
@@ -45,17 +47,26 @@ func (g *graph) needed() []int {
 	return order
 }
 
-// schedule places every node as early as it can, but after all that are a window or more
-// ahead of it in the order. A small window makes a deep and narrow network.
-func (g *graph) schedule(order []int, window int) *schedule {
-	s := &schedule{graph: g, order: order, level: make([]int, len(g.nodes)), lastRead: make([]int, len(g.nodes))}
+func newSchedule(g *graph) *schedule {
+	n := len(g.nodes)
+	return &schedule{
+		graph: g, order: g.needed(),
+		level: make([]int, n), lastRead: make([]int, n), firstRead: make([]int, n), change: make([]int, n+2),
+	}
+}
+
+// place starts afresh. It puts every node as early as it can, but after all that are a window
+// or more ahead of it in the order. A small window makes a deep and narrow network.
+func (s *schedule) place(window int) {
+	s.size = size{}
+	clear(s.lastRead)
 	floor := 0
-	for i, id := range order {
+	for i, id := range s.order {
 		if i >= window {
-			floor = max(floor, s.level[order[i-window]])
+			floor = max(floor, s.level[s.order[i-window]])
 		}
 		s.level[id] = 1
-		if o := g.nodes[id].operation; !g.readsInput(o) {
+		if o := s.nodes[id].operation; !s.readsInput(o) {
 			s.level[id] = floor + 1
 			for _, source := range o.operands() {
 				s.level[id] = max(s.level[id], s.level[source.node]+1)
@@ -67,7 +78,6 @@ func (g *graph) schedule(order []int, window int) *schedule {
 	s.depth++
 	s.delay()
 	s.measure()
-	return s
 }
 
 func (s *schedule) read(last []int, o operation, level int) {
@@ -80,7 +90,10 @@ func (s *schedule) read(last []int, o operation, level int) {
 // carried further for it. That widens no layer, and lets a fan of hinges wait as the one
 // value that they all read.
 func (s *schedule) delay() {
-	firstRead := slices.Repeat([]int{s.depth}, len(s.nodes))
+	firstRead := s.firstRead
+	for id := range firstRead {
+		firstRead[id] = s.depth
+	}
 	for _, o := range s.outputs {
 		s.read(s.lastRead, o, s.depth)
 	}
@@ -101,7 +114,8 @@ func (s *schedule) delay() {
 }
 
 func (s *schedule) measure() {
-	change := make([]int, s.depth+1) // in width, from the layer before
+	change := s.change[:s.depth+1] // in width, from the layer before
+	clear(change)
 	for _, id := range s.order {
 		change[s.level[id]]++
 		change[s.lastRead[id]]--
