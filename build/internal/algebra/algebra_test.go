@@ -86,6 +86,34 @@ func TestFormsHaveTheValuesOfTheirFormulasAndLieInTheirRanges(t *testing.T) {
 	}
 }
 
+// Sums are flattened and sorted, so terms cancel and come back in every order and nesting.
+func TestRandomSumsHaveTheValuesOfTheirFormulas(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	atoms := strings.Fields("x y p 1 0.1 pi pi*x e*x x/3 abs(y) x*y 1/(z+1) sqrt(z) step(z+1) 0*x")
+	var sum func(depth int) string
+	sum = func(depth int) string {
+		text := ""
+		for range 1 + rng.IntN(5) {
+			term := atoms[rng.IntN(len(atoms))]
+			if depth > 0 && rng.IntN(2) == 0 {
+				term = []string{"", "2*", "pi*", "y*", "abs"}[rng.IntN(5)] + "(" + sum(depth-1) + ")"
+			}
+			text += string("+-"[rng.IntN(2)]) + term
+		}
+		return strings.TrimPrefix(text, "+")
+	}
+	for range 150 {
+		s := newSubject(t, sum(2))
+		s.checkWithin(s.Outputs[0], 0)
+		terms := s.Outputs[0].Terms
+		for i, term := range terms {
+			if term.Coefficient.isZero() || i > 0 && terms[i-1].Node.id >= term.Node.id {
+				t.Fatalf("%v has a term of 0, or terms out of order", s.formulas[0])
+			}
+		}
+	}
+}
+
 func TestEqualQuantitiesAreOneNode(t *testing.T) {
 	for text, same := range map[string]bool{
 		"x*y;3*y*(2*x)+1": true, "sin(x+y);sin(y+x)/pi": true, "abs(x-1);abs(pi-pi*x)": true, "x+2*y;1-x/2-y": true,

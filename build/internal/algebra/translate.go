@@ -59,7 +59,9 @@ func (t *translator) form(e *formula.Expr) (Form, error) {
 		return Form{}, err
 	}
 	f, err := t.apply(e, args)
-	t.done[e] = f
+	if len(f.Terms) < 16 { // keeping every level of a long nested sum would take quadratic memory
+		t.done[e] = f
+	}
 	return f, err
 }
 
