@@ -14,6 +14,9 @@ type allowance struct {
 	own   float64 // planned for its own block
 }
 
+// allowsConstant reports whether a constant is close enough to an approximated quantity.
+func (a allowance) allowsConstant(s *step) bool { return s.inexact && s.bounds.Rad() <= a.total }
+
 // budget shares a tolerance among the steps, from the outputs back.
 //
 // The total size is least when each block's effect on the output is in proportion to its
@@ -36,12 +39,13 @@ func (p *plan) budget(tolerance float64) map[*step]allowance {
 	return shares
 }
 
-// hinges estimates the neurons that the plan takes if each block is a broken line.
-func (p *plan) hinges(tolerance float64) float64 {
+// hinges estimates the neurons that the plan takes if each block is a broken line, given
+// those of each step at a tolerance of 1.
+func (p *plan) hinges(tolerance float64, of func(*step) float64) float64 {
 	hinges, budget := 0.0, p.budget(tolerance)
 	for _, s := range p.steps {
 		if own := budget[s].own; own > 0 {
-			hinges += s.price.hinges / math.Sqrt(own)
+			hinges += of(s) / math.Sqrt(own)
 		}
 	}
 	return hinges

@@ -142,8 +142,8 @@ func (c *chooser) options(n *algebra.Node) []choice {
 		if pieces := c.graph.Pieces(n, quantity); pieces > 0 {
 			options = append(options, choice{method: byLine, quantity: quantity, cost: float64(hingeCost*pieces) + c.cost(quantity)})
 		} else if (!n.Straight || c.shallow) && n.Degree != 2 && n.Op != formula.OpWeierstrass {
-			_, variable, fixed := c.estimates.table(n, quantity)
-			options = append(options, choice{method: byTable, quantity: quantity, cost: math.FMA(c.tableBias, variable+fixed, c.cost(quantity))})
+			size := c.estimates.table(n, quantity).cost()
+			options = append(options, choice{method: byTable, quantity: quantity, cost: math.FMA(c.tableBias, size, c.cost(quantity))})
 		}
 	}
 	if n.Op == formula.OpWeierstrass {
@@ -221,7 +221,7 @@ func (c *chooser) operationCost(n *algebra.Node) float64 {
 func (c *chooser) partition(n *algebra.Node) choice {
 	var tame, parts []algebra.Term
 	for _, t := range n.Args[0].Terms {
-		if _, variable, _ := c.estimates.table(t.Node, n.Source); variable <= c.cost(t.Node) || t.Node == n.Source {
+		if c.estimates.table(t.Node, n.Source).variable <= c.cost(t.Node) || t.Node == n.Source {
 			tame = append(tame, t)
 		} else {
 			parts = append(parts, t)

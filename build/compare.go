@@ -19,6 +19,7 @@ type contest struct {
 	limits Shape
 	seen   []string // the choices of the plans so far
 	exact  bool     // they all were
+	tables int      // the most that one had
 	best   block.Proved
 	err    error
 
@@ -38,6 +39,7 @@ func (c *compiler) smallest(limits Shape) (block.Proved, error) {
 		return all.best, errShape
 	}
 	all.tryStrategies()
+	c.rivalled = len(all.seen) > 1 && all.tables <= manyTables
 	if all.best.Network != nil {
 		return all.best, nil
 	}
@@ -62,6 +64,8 @@ func (c *contest) biases() []float64 {
 	low, high := c.misjudged.Lo, c.misjudged.Hi
 	biases := []float64{0.8 * low, 1.25 * high, 0.4 * low, 2 * high}
 	switch designs := len(c.designs.used); {
+	case c.hurried:
+		return nil
 	case c.best.Network == nil:
 		return append(biases, 1000)
 	case designs > many:
@@ -110,9 +114,6 @@ func (c *contest) try(s strategy) {
 		return
 	}
 	p, err := c.lower(s)
-	if err == nil {
-		err = c.checkRounding(p)
-	}
 	switch {
 	case err != nil:
 		c.enter(block.Proved{}, err)
@@ -121,14 +122,15 @@ func (c *contest) try(s strategy) {
 	case !slices.Contains(c.seen, p.choices):
 		c.seen, c.exact = append(c.seen, p.choices), c.exact && p.isExact()
 		c.nested = c.nested || slices.ContainsFunc(p.outputs, func(s *step) bool { return s.round > 4 })
+		c.tables = max(c.tables, len(p.tables()))
 		c.introduce(p)
 		c.enter(c.build(p))
 	}
 }
 
-// build fits a plan to the limits. It gives up on a large one as soon as eps is out of reach.
+// build fits a plan to the limits. It gives up on a long one as soon as eps is out of reach.
 func (c *contest) build(p *plan) (block.Proved, error) {
-	if p.blocks <= manyBlocks {
+	if p.long = c.isLong(p); !p.long {
 		return c.fit(p, c.limits)
 	}
 	c.interest = c.problem.Eps
@@ -141,8 +143,8 @@ func (c *contest) build(p *plan) (block.Proved, error) {
 
 // introduce tells the tables that are new in a plan what they have to beat.
 func (c *contest) introduce(p *plan) {
-	for _, s := range p.steps {
-		if t, ok := s.op.(*table); ok && !t.tried {
+	for _, t := range p.tables() {
+		if !t.tried {
 			if t.tried = true; c.best.Network != nil {
 				t.rival = c.best.Network.Measures().Nonzeros
 			}
@@ -153,17 +155,23 @@ func (c *contest) introduce(p *plan) {
 // worthBuilding reports false for a plan with a table that is far beyond what can be
 // designed, or beyond the whole of the best network. Either takes long to find out.
 func (c *contest) worthBuilding(p *plan) bool {
-	if p.maxDegree == 1 && hingeCost*p.hinges(c.problem.Eps) > float64(c.problem.MaxWeights) {
+	if p.maxDegree == 1 && hingeCost*p.hinges(c.problem.Eps, foldedHinges) > float64(c.problem.MaxWeights) {
 		return false
 	}
 	most := float64(min(16*unary.MaxKnots, c.problem.MaxWeights))
 	if c.best.Network != nil {
 		most = float64(16 * c.best.Network.Measures().Nonzeros)
 	}
-	return !slices.ContainsFunc(p.steps, func(s *step) bool {
-		t, ok := s.op.(*table)
-		return ok && t.estimate > max(most, 1000)
-	})
+	return !p.hasTableOver(max(most, 1000))
+}
+
+// foldedHinges errs low about the hinges of a step whose depth is free: a broken line may be
+// folded onto one period and then in half, and no other block needs a long row.
+func foldedHinges(s *step) float64 {
+	if _, ok := s.op.(*table); !ok {
+		return 0
+	}
+	return s.price.hinges / max(s.price.periods, 1) / 2
 }
 
 // tryOneLayer enters the very network that a depth of 2 would give, where it has a chance
@@ -213,7 +221,7 @@ func (c *contest) hopeless() bool {
 
 // mightLoseTo reports whether a plan of one hidden layer could be the smallest.
 func (c *contest) mightLoseTo(flat *plan) bool {
-	hinges := flat.hinges(c.problem.Eps)
+	hinges := flat.hinges(c.problem.Eps, func(s *step) float64 { return s.price.hinges })
 	if c.best.Network == nil {
 		// The sum of one layer rounds once for each hinge.
 		size := flat.outputs[0].bounds.Rad()

@@ -2,7 +2,6 @@ package build
 
 import (
 	"math"
-	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/algebra"
 	"github.com/relu2onnx/relu2onnx/formula"
@@ -28,7 +27,17 @@ type estimator struct {
 	dtype    network.Type
 	eps      float64
 	profiles map[[2]*algebra.Node]*profile
+	tables   map[[2]*algebra.Node]tableEstimate
 }
+
+// tableEstimate is a table's price, and the parts of its cost that do and do not depend on
+// how wild the function is.
+type tableEstimate struct {
+	price
+	variable, fixed float64
+}
+
+func (t tableEstimate) cost() float64 { return t.variable + t.fixed }
 
 // profile describes a node as a function of a quantity.
 type profile struct {
@@ -40,7 +49,7 @@ type profile struct {
 const samples = 32
 
 func newEstimator(g *algebra.Graph, t network.Type, eps float64) *estimator {
-	return &estimator{g, t, eps, map[[2]*algebra.Node]*profile{}}
+	return &estimator{g, t, eps, map[[2]*algebra.Node]*profile{}, map[[2]*algebra.Node]tableEstimate{}}
 }
 
 // tolerance returns eps, or the least that the type can resolve in values of a size.
@@ -60,21 +69,32 @@ func log2(x float64) float64 {
 	return math.FMA(fraction, 2, float64(e-2))
 }
 
-// table estimates a table for n over the quantity. It returns its price, and the parts
-// of its cost that do and do not depend on how wild the function is.
-func (e *estimator) table(n, quantity *algebra.Node) (p price, variable, fixed float64) {
+// table estimates a table for n over the quantity.
+func (e *estimator) table(n, quantity *algebra.Node) tableEstimate {
+	key := [2]*algebra.Node{n, quantity}
+	if _, ok := e.tables[key]; !ok {
+		sampler := e
+		if n.Links > longChain && quantity != n.Source { // no other link will read these samples
+			sampler = newEstimator(e.graph, e.dtype, e.eps)
+		}
+		e.tables[key] = sampler.sampleTable(n, quantity)
+	}
+	return e.tables[key]
+}
+
+func (e *estimator) sampleTable(n, quantity *algebra.Node) tableEstimate {
 	shape, width := e.profile(n, quantity), e.graph.Range(quantity.Form()).Width()
 	p, values := curvature(shape.samples, width)
 	p.hinges += float64(shape.kinks * math.Sqrt(e.eps))
-	fixed = float64(tableHalving * e.halvings(values.Width()))
-	if periods := shape.frequency * width / (2 * math.Pi); periods > 1 {
-		p.cells /= periods
-		fixed += float64(foldingHalving * log2(periods))
+	fixed := float64(tableHalving * e.halvings(values.Width()))
+	if p.periods = shape.frequency * width / (2 * math.Pi); p.periods > 1 {
+		p.cells /= p.periods
+		fixed += float64(foldingHalving * log2(p.periods))
 	}
 	// Quartic cells take one more square, and number about the 3/4 power of the cubic ones.
 	cubic := p.cells / fourthRoot(e.tolerance(values.Mag()))
 	cells := min(cubic, math.FMA(1.25, cubic/fourthRoot(cubic+1), float64(e.halvings(values.Width())/2)))
-	return p, math.FMA(cellCost, cells, float64(kinkCost*shape.kinks)), fixed
+	return tableEstimate{p, math.FMA(cellCost, cells, float64(kinkCost*shape.kinks)), fixed}
 }
 
 // primitivePrice prices a table for f on x.
@@ -94,27 +114,20 @@ func fourthRoot(x float64) float64 { return math.Sqrt(math.Sqrt(x)) }
 // c2 h^2/8, and the best cubic by c4 h^4/128.
 func curvature(series []interval.Series, width float64) (p price, values interval.Interval) {
 	p.steps = tableHalving / math.Ln2
-	var hinges []float64
+	seen := 0
 	for _, c := range series {
 		if !c[4].IsFinite() {
 			continue
 		}
-		if len(hinges) == 0 {
+		if seen++; seen == 1 {
 			values = c[0]
 		}
 		values = values.Hull(c[0])
-		hinges = append(hinges, float64(math.Sqrt(c[2].Mag()/8)*(width/samples)))
-		p.hinges += hinges[len(hinges)-1]
+		p.hinges += float64(math.Sqrt(c[2].Mag()/8) * (width / samples))
 		p.cells += float64(fourthRoot(c[4].Mag()/128) * (width / samples))
 	}
-	// A sample that lands on a narrow spike says little about the rest of its cell.
-	const spikes = 2
-	slices.Sort(hinges)
-	for _, h := range hinges[:max(len(hinges)-spikes, 0)] {
-		p.leastHinges += h
-	}
 	const wild = 1e9
-	if len(hinges) < samples/2 || !(p.cells < wild && p.hinges < wild) {
+	if seen < samples/2 || !(p.cells < wild && p.hinges < wild) {
 		p.cells, p.hinges = wild, wild
 	}
 	return p, values

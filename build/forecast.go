@@ -1,13 +1,13 @@
 package build
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/interval"
 )
 
 // forecast predicts a plan's size within a limit on depth, so that one that is past the limits
@@ -82,9 +82,36 @@ func (f *forecast) oneLayer(s *step, reads []float64, all float64) {
 				f.row(s, math.Sqrt(height/(2*share)), max(reads[p.a], reads[p.b]))
 			}
 		}
+	case *table:
+		f.row(s, op.leastHinges(tolerance), all)
 	default:
-		f.row(s, s.price.leastHinges/math.Sqrt(tolerance), all)
+		f.row(s, s.price.hinges/math.Sqrt(tolerance), all)
 	}
+}
+
+// leastHinges estimates the knots of a broken line for the table, and errs low.
+//
+// Where the second Taylor coefficient is c, a piece has the length h = sqrt(8 tolerance/c), and f lies
+// 8 tolerances off the chord over two pieces. A sample counts only if its values bear out half
+// of that: a ripple that is lower than the tolerance needs no knots, however sharply it bends.
+func (t *table) leastHinges(tolerance float64) float64 {
+	at := func(x float64) interval.Interval { return t.series(interval.Variable(interval.Point(x), 0))[0] }
+	hinges := make([]float64, samples)
+	for i, x := range spread(t.x) {
+		c := t.series(x[:3])
+		h := math.Sqrt(8 * tolerance / c[2].Mag())
+		if span := x[0].Widen(h); h > 0 && t.x.Encloses(span) && at(span.Lo).Add(at(span.Hi)).Scale(0.5).Sub(c[0]).Mig() > 4*tolerance {
+			hinges[i] = t.x.Width() / samples / h
+		}
+	}
+	// A sample that lands on a narrow spike says little about the rest of its cell.
+	const spikes = 2
+	slices.Sort(hinges)
+	sum := 0.0
+	for _, h := range hinges[:samples-spikes] {
+		sum += h
+	}
+	return sum
 }
 
 func (f *forecast) row(s *step, hinges, reads float64) {
@@ -92,38 +119,4 @@ func (f *forecast) row(s *step, hinges, reads float64) {
 		f.terms[s] += hinges
 	}
 	f.weights, f.tooWide = math.FMA(hinges, reads, f.weights), f.tooWide || hinges > unary.MaxKnots
-}
-
-// manyBlocks is the number of approximating blocks past which a plan takes too long to be built
-// for the sake of advice alone.
-const manyBlocks = 64
-
-// checkRounding refuses a plan of many blocks if most of them would have to err by less than a few
-// roundings of their own values. No block comes within several times that.
-func (c *compiler) checkRounding(p *plan) error {
-	if p.blocks <= manyBlocks {
-		return nil
-	}
-	const few = 4
-	var least []float64 // the eps that each block needs
-	eps := c.problem.Eps
-	budget := p.budget(eps)
-	for _, s := range p.steps {
-		switch a := budget[s]; {
-		case s.price.isExact():
-		case a.total < s.bounds.Rad():
-			least = append(least, few*resolution(c.problem.Type, s.bounds.Rad())*(eps/max(a.own, leastShare)))
-		default: // a constant will do
-			least = append(least, 0)
-		}
-	}
-	slices.Sort(least)
-	if median := least[(len(least)-1)/2]; median > eps {
-		return fmt.Errorf("%w well above %.0e", c.roundingAddsUp(p), median)
-	}
-	return nil
-}
-
-func (c *compiler) roundingAddsUp(p *plan) error {
-	return fmt.Errorf("eps %g is below what can be proved in %v, where the rounding of %d blocks adds up: raise eps", c.problem.Eps, c.problem.Type, p.blocks)
 }

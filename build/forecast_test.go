@@ -31,6 +31,7 @@ func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
 		{within(manyVariables(t, 256, "sin(A*B)"), 3, 0), 1e-6, "within depth 3"},
 		{within(manyVariables(t, 256, "sin(A*B)"), 0, 10), 1e-6, "within width 10"},
 		{manyVariables(t, 128, "sin(A*B)"), 1e-300, "the rounding of 256 blocks adds up: raise eps well above"},
+		{manyVariables(t, 30, "sin(A+A^2/3)"), 1e-300, "blocks adds up: raise eps well above"},
 		{within(manyVariables(t, 256, "sin(9*A)"), 2, 0), 1e-6, "within depth 2"}, // by its file alone
 		{within(request(t, plane, "hypot(x^2,y^2)"), 3, 0), 1e-7, "allow depth"},
 		{within(request(t, plane, "sawtooth(12,(x^2+y^2)/2)"), 3, 0), 1e-7, "allow depth"},
@@ -59,6 +60,20 @@ func TestALayoutThatCannotBeWrittenGivesWayToOneThatCan(t *testing.T) {
 	if err != nil || export.Size(result.Network) > 1<<30 {
 		t.Errorf("got the error %v, or a huge file", err)
 	}
+}
+
+// Derivatives and sizes of values promise failure here, wrongly.
+func TestWhatOnlyLooksHopelessIsBuilt(t *testing.T) {
+	// A ripple below eps needs no knots.
+	checked(t, within(request(t, "x=0:0.1", "x^2+1e-5*sin(4e8*x)"), 2, 0), network.Float64, 1e-3)
+	checked(t, within(request(t, line, "x+1e-7*sin(x)"), 1, 0), network.Float64, 1e-4)
+
+	// So near 0 a sine is a copy, which does not round.
+	var sides, sines []string
+	for i := range 70 {
+		sides, sines = append(sides, fmt.Sprintf("x%d=-1e-9:1e-9", i)), append(sines, fmt.Sprintf("sin(x%d)", i))
+	}
+	checked(t, request(t, strings.Join(sides, ","), strings.Join(sines, ";")), network.Float64, 1e-26)
 }
 
 // A forecast that erred high would refuse what fits.

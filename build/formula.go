@@ -66,39 +66,22 @@ func (f Formula) Build(ctx context.Context, t network.Type, eps float64) (*block
 		return nil, err
 	}
 	progress.Start(ctx, "analysing the formulas", 0)
-	options := block.Options{Type: t, UnitWeights: f.MaxWeight == 1, MaxWeights: hint.MostWeights(ctx, block.DefaultMaxWeights), Final: true}
-	problem, err := block.NewProblem(ctx, options, eps, f.Domain, formula.Continuous, f.Targets...)
+	c, err := f.newCompiler(ctx, t, eps)
 	if err != nil {
 		return nil, err
 	}
-	g, err := algebra.New(ctx, problem.Variables, problem.Box, f.Targets...)
-	if err != nil {
-		return nil, err
-	}
-	c := &compiler{ctx: ctx, request: f, problem: problem, graph: g, estimates: newEstimator(g, t, eps), designs: newDesigner(ctx, g)}
-	asked := Shape{f.MaxDepth, f.MaxWidth}
-	proved, err := c.smallest(asked)
+	proved, err := c.compile()
 	if err == nil && f.MaxWeight > 1 && proved.Network.Measures().MaxWeight > f.MaxWeight {
-		problem.UnitWeights = true
-		proved, err = c.smallest(asked)
-	}
-	switch {
-	case err == nil || ctx.Err() != nil:
-	case !hint.WantsAdvice(ctx):
-		err = errNotFound
-	case asked != Shape{}:
-		err = c.refuse(asked)
+		c.problem.UnitWeights = true
+		proved, err = c.compile()
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	result := problem.Claim(proved)
+	result := c.problem.Claim(proved)
 	result.Claim.Clamped = f.Clamp
 	return result, nil
 }
-
-// errNotFound is all that is known when the search for a cause was cut short.
-var errNotFound = errors.New("no network that meets eps was found")
 
 func (f Formula) validate() error {
 	switch {
@@ -143,5 +126,20 @@ type compiler struct {
 	misjudged interval.Interval // spans 1 and the ratios of tables' sizes to their estimates
 	interest  float64           // a plan whose total exceeds this is of no use, even as advice
 	overspent bool              // rounding held a table of the latest wiring far above its tolerance
+	hurried   bool              // limits are being tried for advice, on many tables
+	rivalled  bool              // the latest contest had several plans, all quick to build
 	nearest   Shape             // of the narrowest network that was too large for its limits
+}
+
+func (f Formula) newCompiler(ctx context.Context, t network.Type, eps float64) (*compiler, error) {
+	options := block.Options{Type: t, UnitWeights: f.MaxWeight == 1, MaxWeights: hint.MostWeights(ctx, block.DefaultMaxWeights), Final: true}
+	problem, err := block.NewProblem(ctx, options, eps, f.Domain, formula.Continuous, f.Targets...)
+	if err != nil {
+		return nil, err
+	}
+	g, err := algebra.New(ctx, problem.Variables, problem.Box, f.Targets...)
+	if err != nil {
+		return nil, err
+	}
+	return &compiler{ctx: ctx, request: f, problem: problem, graph: g, estimates: newEstimator(g, t, eps), designs: newDesigner(ctx, g)}, nil
 }

@@ -156,6 +156,20 @@ func TestRoundingAtAnInfiniteSlopeIsNotCalledOverflow(t *testing.T) {
 	}
 }
 
+// The first plan goes through x^2, and is far worse than one table of x.
+func TestTheBestBoundIsThatOfTheBestPlan(t *testing.T) {
+	if testing.Short() {
+		t.Skip("near rounding, designs are slow, and this one cannot be shrunk")
+	}
+	f := request(t, line, "sqrt(1-x^2)")
+	_, err := f.Build(t.Context(), network.Float64, 1e-9)
+	unreachable, ok := errors.AsType[*block.UnreachableError](err)
+	if !ok || unreachable.Best > 1e-7 {
+		t.Fatalf("got %v", err)
+	}
+	checked(t, f, network.Float64, 1.05*unreachable.Best)
+}
+
 func TestOverflowIsRefused(t *testing.T) {
 	_, err := request(t, "x=0:100,y=0:1", "y*exp(x)").Build(t.Context(), network.Float32, 1)
 	if _, ok := errors.AsType[*block.UnreachableError](err); !ok {

@@ -13,8 +13,7 @@ import (
 type hypot struct{ gains }
 
 func hypotPrice(size float64) price {
-	hinges := float64(math.Pi / 4 * math.Sqrt(size))
-	return price{steps: hypotHalving / math.Ln2, hinges: hinges, leastHinges: hinges}
+	return price{steps: hypotHalving / math.Ln2, hinges: float64(math.Pi / 4 * math.Sqrt(size))}
 }
 
 // wire finds a value in r [cos h, 1], where r is the length and h a small angle. Scaled by

@@ -50,7 +50,7 @@ func (c *compiler) fit(p *plan, limits Shape) (block.Proved, error) {
 	if limits.Depth > 0 && c.leastDepth(p) > limits.Depth {
 		return block.Proved{}, errShape
 	}
-	if limits.Depth != 2 {
+	if c.mayFitUnasked(p, limits) {
 		proved, err := c.unlimited(p, limits)
 		if err != nil && (limits == Shape{} || !isLimited(err) && !errors.Is(err, block.ErrTooLarge)) {
 			return proved, err
@@ -79,6 +79,14 @@ func (c *compiler) fit(p *plan, limits Shape) (block.Proved, error) {
 		l = next
 	}
 	return block.Proved{}, errShape
+}
+
+// mayFitUnasked reports false where the blocks are sure to need telling of a limit on depth. A lone
+// huge table takes seconds to design, and left to itself it spends many layers on squares.
+func (c *compiler) mayFitUnasked(p *plan, limits Shape) bool {
+	const huge, few = 2000, 2
+	tight := limits.Depth > 0 && limits.Depth <= c.leastDepth(p)+few
+	return limits.Depth != 2 && !(tight && p.blocks == 1 && p.hasTableOver(huge))
 }
 
 // narrowestBlock is the width below which blocks can no longer halve their error with

@@ -80,9 +80,9 @@ func (l *lowerer) operation(n *algebra.Node) *step {
 		line := l.graph.Line(n, choice.quantity)
 		return &step{op: hinges{gains{line.Steepest}, line}, args: []*step{l.node(choice.quantity)}, layers: 1}
 	case byTable:
-		price, variable, fixed := l.estimates.table(n, choice.quantity)
-		choice.table.estimate = variable + fixed
-		return &step{op: choice.table, args: []*step{l.node(choice.quantity)}, price: price, layers: 1}
+		estimate := l.estimates.table(n, choice.quantity)
+		choice.table.estimate = estimate.cost()
+		return &step{op: choice.table, args: []*step{l.node(choice.quantity)}, price: estimate.price, layers: 1}
 	case bySeries:
 		return l.near(n)
 	case byHorner:

@@ -13,6 +13,7 @@ type plan struct {
 	outputs []*step
 	choices string // equal for equal plans
 	blocks  int    // the steps that approximate
+	long    bool   // see [compiler.isLong]
 	strategy
 }
 
@@ -60,8 +61,8 @@ type price struct {
 	// cells and hinges are the sizes of a table, and of a single layer, at a tolerance of 1.
 	// They go with its fourth root and its square root.
 	cells, hinges float64
-	// leastHinges is an estimate of hinges that errs low, and may be used to refuse.
-	leastHinges float64
+	// periods is how often a table's function repeats, if it is known to.
+	periods float64
 }
 
 func (p price) isExact() bool { return p.steps == 0 }
@@ -159,6 +160,21 @@ func (p *plan) height() int {
 		height = max(height, s.height)
 	}
 	return height
+}
+
+func (p *plan) tables() []*table {
+	var tables []*table
+	for _, s := range p.steps {
+		if t, ok := s.op.(*table); ok {
+			tables = append(tables, t)
+		}
+	}
+	return tables
+}
+
+// hasTableOver reports whether some table is estimated at more nonzeros.
+func (p *plan) hasTableOver(nonzeros float64) bool {
+	return slices.ContainsFunc(p.tables(), func(t *table) bool { return t.estimate > nonzeros })
 }
 
 func (p *plan) isExact() bool {

@@ -1,11 +1,13 @@
 package build
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/internal/hint"
+	"github.com/relu2onnx/relu2onnx/network"
 )
 
 // LimitError says that no network was found within the limits on depth and width.
@@ -21,16 +23,41 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("no network that meets eps was found within %v: allow %v", e.Asked, e.Enough)
 }
 
-// refuse explains why nothing was found within the limits. If they are at fault, it names
-// others, which it has tried.
-func (c *compiler) refuse(asked Shape) error {
-	if p, err := c.lower(strategy{tableBias: 1}); err == nil && p.blocks > manyBlocks {
-		return cmp.Or[error](c.checkRounding(p), &LimitError{Asked: asked})
+// errNotFound is all that is known when the search for a cause was cut short.
+var errNotFound = errors.New("no network that meets eps was found")
+
+// compile returns the smallest network within the limits, or the most useful refusal.
+func (c *compiler) compile() (block.Proved, error) {
+	asked := Shape{c.request.MaxDepth, c.request.MaxWidth}
+	proved, err := c.smallest(asked)
+	switch {
+	case err == nil || c.ctx.Err() != nil:
+		return proved, err
+	case !hint.WantsAdvice(c.ctx):
+		return proved, errNotFound
+	case asked == Shape{}:
+		return proved, c.sharpen(err)
+	}
+	usual, err := c.lower(strategy{tableBias: 1})
+	if err == nil && usual.blocks > manyBlocks {
+		if c.leastEps(usual) > c.problem.Eps {
+			return proved, c.roundingAddsUp(usual)
+		}
+		return proved, &LimitError{Asked: asked}
 	}
 	free, err := c.smallest(Shape{})
 	if err != nil {
-		return err
+		return free, c.sharpen(err)
 	}
+	if m := free.Network.Measures(); !asked.holds(m) {
+		return proved, c.raise(asked, m, len(usual.tables()) > manyTables)
+	}
+	return free, nil // what made its plan look too deep is negligible
+}
+
+// raise names limits within which a network was built, given the measures of one without limits.
+// In a hurry it tries fewer limits and fewer plans.
+func (c *compiler) raise(asked Shape, m network.Measures, hurried bool) *LimitError {
 	raised := func(depth, width int) (s Shape) {
 		if asked.Depth > 0 {
 			s.Depth = max(asked.Depth, depth)
@@ -40,11 +67,10 @@ func (c *compiler) refuse(asked Shape) error {
 		}
 		return s
 	}
-	m := free.Network.Measures()
 	enough := raised(m.Depth, m.Width)
 	// Limits that only a huge network meets are poor advice, and slow to try.
 	const modestWeights = 1 << 15
-	c.ctx = hint.WithoutAdvice(c.ctx)
+	c.ctx, c.hurried = hint.WithoutAdvice(c.ctx), hurried
 	c.problem.MaxWeights = min(c.problem.MaxWeights, max(modestWeights, 4*m.Nonzeros))
 	tried := []Shape{asked, enough}
 	var least int
@@ -52,7 +78,11 @@ func (c *compiler) refuse(asked Shape) error {
 		least = c.leastDepth(p)
 	}
 	width := max(asked.Width, c.leastWidth())
-	for _, s := range []Shape{raised(least, c.nearest.Width), raised(c.nearest.Depth, c.nearest.Width), raised(2*least, 2*width), raised(4*least, 4*width)} {
+	shapes := []Shape{raised(least, c.nearest.Width), raised(c.nearest.Depth, c.nearest.Width)}
+	if !hurried {
+		shapes = append(shapes, raised(2*least, 2*width))
+	}
+	for _, s := range append(shapes, raised(4*least, 4*width)) {
 		if slices.Contains(tried, s) || !enough.Allows(s.Depth, s.Width) {
 			continue
 		}

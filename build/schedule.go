@@ -97,8 +97,7 @@ func (w *wirer) all(steps []*step) ([]block.Signal, error) {
 	return signals, nil
 }
 
-// negligible reports whether a constant is close enough to an approximated quantity.
-func (w *wirer) negligible(s *step) bool { return s.inexact && s.bounds.Rad() <= w.budget[s].total }
+func (w *wirer) negligible(s *step) bool { return w.budget[s].allowsConstant(s) }
 
 // signal wires a step, after its arguments, unless it has been wired.
 func (w *wirer) signal(s *step) (block.Signal, error) {
@@ -124,7 +123,7 @@ func (w *wirer) signal(s *step) (block.Signal, error) {
 	if !out.Reach().IsFinite() || !interval.Point(out.Error()).IsFinite() {
 		return block.Signal{}, block.ErrOverflow
 	}
-	if noise := out.Noise(); w.plan.blocks > manyBlocks && s.inexact && noise > 16*w.useful(s) {
+	if noise := out.Noise(); w.plan.long && s.inexact && noise > 16*w.useful(s) {
 		return block.Signal{}, &unary.UnreachableError{Tolerance: w.budget[s].total, Best: noise}
 	}
 	if w.schedule != nil && s.layers > 0 {

@@ -116,11 +116,15 @@ func (t *table) cover(ctx context.Context, z block.Signal) interval.Interval {
 const manyTerms = 16
 
 func (t *table) options(w *wirer, s *step, tolerance float64, z block.Signal) unary.Options {
-	return unary.Options{
+	options := unary.Options{
 		Type: w.problem.Type, UnitWeights: w.problem.UnitWeights, MaxDegree: w.plan.maxDegree,
 		Tolerance: tolerance, Goal: w.goal(s, z.Level()), InputTerms: min(z.Terms(), manyTerms),
-		Effort: t.effort(w, s, tolerance), MaxWeights: w.problem.MaxWeights,
+		Effort: t.effort(w, s, tolerance),
 	}
+	if w.layers > 0 { // otherwise the effort bounds the weights, and one design serves under any limit
+		options.MaxWeights = w.problem.MaxWeights
+	}
+	return options
 }
 
 // effort allows a table some thousands of knots, or well over what it is expected to need,
