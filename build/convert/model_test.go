@@ -16,6 +16,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
+	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 
 // checkClaim holds a result to the formulas that its source stands for.
@@ -106,21 +107,18 @@ func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
 	}
 }
 
-func TestAnEstimateGivesUpOnlyWhereTheProofWouldFail(t *testing.T) {
-	m := Model{Graph: dense(t, "relu(x)", 1, 20, 20, 2), Domain: domain(t, "-1:1")}
-	run := func(eps float64) error {
-		c := converterOf(t, m, eps)
-		c.weights = MaxWeights
-		_, err := c.run(hint.WithoutAdvice(t.Context()))
-		return err
-	}
-	bound := must(m.Build(t.Context(), network.Float64, 1))(t).Claim.Bound
-	if err := run(1.01 * bound); err != nil {
+// Most neurons are large but never on, so an estimate of the rounding is far above the bound.
+func TestALargeModelKeepsFloat32WhenNoAdviceIsWanted(t *testing.T) {
+	const width = 260
+	b, relus := graph.NewBuilder(1), slices.Repeat([]*formula.Expr{formula.MustParse("relu(x)")}, width)
+	slopes, biases := slices.Repeat([]float64{-1e6}, width), slices.Repeat([]float64{-1}, width)
+	slopes[0], biases[0] = 0.5, 0.25
+	first := must(b.Elementwise(graph.Span(b.Affine([]int{0}, network.Dense(1, slopes, biases)), width), relus))(t)
+	first = b.Affine(graph.Span(first, width), network.Dense(width, slices.Repeat([]float64{0.75}, width*width), make([]float64, width)))
+	m := Model{Graph: must(b.Graph(graph.Span(first, width)))(t), Domain: domain(t, "0:1")}
+	must(m.Build(t.Context(), network.Float32, 1e-5))(t)
+	if _, err := m.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1e-5); err != nil {
 		t.Error(err)
-	}
-	err := run(bound / 100)
-	if gaveUp, ok := errors.AsType[*block.UnreachableError](err); !ok || gaveUp.Best == bound || gaveUp.Best > 2*bound {
-		t.Errorf("got %v, where the bound is %g", err, bound)
 	}
 }
 

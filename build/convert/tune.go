@@ -12,7 +12,6 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/square"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -60,12 +59,6 @@ func (c *converter) run(ctx context.Context) (block.Proved, error) {
 func (c *converter) runLinear(ctx context.Context, samples survey) (proved block.Proved, err error) {
 	if c.survey, err = c.cover(ctx, samples, nil); err != nil {
 		return proved, err
-	}
-	const large, margin = 1 << 16, 8 // the estimate is seldom above the bound
-	if !hint.WantsAdvice(ctx) && c.weights > large {
-		if estimate := c.noise(c.problem.Type, c.box, c.ranges); estimate > margin*c.problem.Limit() {
-			return proved, c.unreachable(estimate)
-		}
 	}
 	switch proved, err = c.wire(ctx, nil, 0); {
 	case errors.Is(err, block.ErrOverflow):
