@@ -7,6 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/headroom"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
@@ -60,7 +61,7 @@ func Decode(data []byte) (*Model, error) { return decode(data, "", Options{}) }
 
 func decode(data []byte, folder string, options Options) (*Model, error) {
 	var m *Model
-	err := attempt(func() {
+	err := catch(func() {
 		switch {
 		case !isNNet(data):
 			m = readONNX(data, folder, options.Cut)
@@ -69,6 +70,7 @@ func decode(data []byte, folder string, options Options) (*Model, error) {
 		default:
 			m = readNNet(data)
 		}
+		m.needRoomToUse(len(data))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("importer: %w", err)
@@ -77,7 +79,7 @@ func decode(data []byte, folder string, options Options) (*Model, error) {
 }
 
 // A refusal unwinds the reader from wherever it meets something that it cannot
-// read. It never leaves the package as a panic: [attempt] turns it into an error.
+// read. It never leaves the package as a panic: [catch] turns it into an error.
 type refusal struct{ error }
 
 func refuse(format string, args ...any) { panic(refusal{fmt.Errorf(format, args...)}) }
@@ -88,7 +90,16 @@ func refuseIf(err error) {
 	}
 }
 
-func attempt(read func()) (err error) {
+// attempt is [catch] for a part of a model. A lack of memory ends the whole, as it must not decide how a model is read.
+func attempt(read func()) error {
+	err := catch(read)
+	if errors.Is(err, headroom.ErrShort) {
+		refuseIf(err)
+	}
+	return err
+}
+
+func catch(read func()) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:

@@ -18,7 +18,7 @@ func (a *algebra) sums(count int, row func(i int, term func(x, y element))) []el
 	rows, rests := make([]network.Row, count), make([]element, count)
 	columns := columns{of: map[element]*copies{}}
 	var terms []network.Term
-	var i int
+	var i, total int
 	term := func(weight, x element) {
 		a.room.take(1, perTerm)
 		if x.isNumber() {
@@ -37,10 +37,12 @@ func (a *algebra) sums(count int, row func(i int, term func(x, y element))) []el
 		terms, rests[i] = terms[:0], number(0)
 		row(i, term)
 		rows[i].Terms = slices.Clone(terms)
+		total += len(terms)
 		if len(terms) > 0 && rests[i].isNumber() {
 			rows[i].Bias, rests[i] = finite(rests[i].number), number(0)
 		}
 	}
+	needRoom(total*perLayerTerm+(count+len(columns.reads))*perValue, 1)
 	for i, sum := range a.affine(a.settle(columns.reads), network.NewLayer(len(columns.reads), rows...)) {
 		if len(rows[i].Terms) > 0 {
 			rests[i] = a.apply(formula.OpAdd, sum, rests[i])

@@ -8,6 +8,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/headroom"
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -27,14 +28,14 @@ func (e Exact) Build(ctx context.Context, t network.Type, _ float64) (*block.Res
 	if e.Source == nil {
 		return nil, errNoModel
 	}
-	if n := e.Source.Network; n != nil && n.Type() == t && e.Source.Clip == nil {
-		if err := checkChain(t, n.Depth(), 0); err != nil { // a .nnet file may be deeper
+	n := e.Source.Network
+	if n == nil || n.Type() != t || e.Source.Clip != nil {
+		var err error
+		if n, err = layOut(ctx, e.Source.Graph, t); err != nil {
 			return nil, err
 		}
-		return &block.Result{Network: n}, nil
 	}
-	n, err := layOut(ctx, e.Source.Graph, t)
-	if err != nil {
+	if err := cmp.Or(checkChain(t, n.Depth(), 0), checkRoom(n)); err != nil { // a .nnet file may be too deep
 		return nil, err
 	}
 	return &block.Result{Network: n}, nil
@@ -49,12 +50,19 @@ func layOut(ctx context.Context, g *graph.Graph, t network.Type) (*network.Netwo
 	if err != nil {
 		return nil, err
 	}
+	values, _, _ := g.Counts()
+	if err := headroom.Check(perChainValue * int64(values)); err != nil {
+		return nil, err
+	}
 	c, err := newChain(normal, t)
 	if err != nil {
 		return nil, err
 	}
 	stage, first, entries := progress.Start(ctx, "laying out the chain", len(normal.Stages)), 0, int64(0)
 	for _, neurons := range normal.Stages {
+		if err := headroom.Check(max(headroom.Step, perChainWeight*c.weightsOf(neurons, first))); err != nil {
+			return nil, err
+		}
 		inputs := c.width
 		c.advance(neurons, first)
 		first, entries = first+len(neurons), entries+int64(inputs+1)*int64(c.width)

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,12 +43,24 @@ func (m Model) Build(ctx context.Context, t network.Type, eps float64) (*block.R
 	if err != nil {
 		return nil, err
 	}
+	outline, err := m.Graph.Outline()
+	if err = cmp.Or(err, checkLimits(outline, m.Graph.Outputs())); err != nil {
+		return nil, err
+	}
+	done, err := takeTurn(ctx, outline)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	s, err := newSource(ctx, m.Graph, eps/1024)
 	if err != nil {
 		return nil, err
 	}
 	proved, err := newConverter(s, problem).run(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkRoom(proved.Network); err != nil {
 		return nil, err
 	}
 	result := problem.Claim(proved)

@@ -1,10 +1,10 @@
 package convert
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
+	"github.com/relu2onnx/relu2onnx/internal/headroom"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 
@@ -36,10 +36,6 @@ type source struct {
 
 // newSource mends the activations that jump by a negligible amount.
 func newSource(ctx context.Context, g *graph.Graph, negligible float64) (*source, error) {
-	outline, err := g.Outline()
-	if err = cmp.Or(err, checkLimits(outline, g.Outputs())); err != nil {
-		return nil, err
-	}
 	normal, err := g.Normal(ctx)
 	if err != nil {
 		return nil, err
@@ -58,6 +54,9 @@ func newSource(ctx context.Context, g *graph.Graph, negligible float64) (*source
 		s.weights += len(f.Terms) + 1
 	}
 	if err := checkLimits(graph.Outline{Weights: int64(s.weights), Smooth: len(s.smooth)}, s.outputs); err != nil {
+		return nil, err
+	}
+	if err := headroom.Check(perCircuitWeight*int64(s.weights) + perProbeValue*int64(workers()+4)*int64(s.inputs+len(s.rows))); err != nil {
 		return nil, err
 	}
 	s.mendActivations(negligible)

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
+	"github.com/relu2onnx/relu2onnx/internal/headroom"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
@@ -43,7 +45,7 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 	}
 	misses, accumulates := make([]float64, 0, len(plans)), c.accumulates()
 	for i, a := range c.activations {
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), headroom.Check(wiringRoom)); err != nil {
 			return block.Proved{}, err
 		}
 		z := block.Sum(terms(i)...).Narrow(c.ranges[i])

@@ -129,7 +129,8 @@ func check[T Float](t *testing.T, layers []Layer, x []T, cuts ...int) {
 func byColumns[T Float](r *Runner[T, T], x []T) []T {
 	order := rand.New(rand.NewPCG(1, 1)).Perm(max(r.inputs, len(r.outputs)))
 	inputs, outputs, rows := order[:r.inputs], order[:len(r.outputs)], len(x)/r.inputs
-	c, y := Columns[T]{make([]T, rows*len(order)), rows}, make([]T, rows*len(outputs))
+	c, y := new(Columns[T]), make([]T, rows*len(outputs))
+	c.Resize(rows, len(order))
 	c.Load(inputs, x)
 	r.RunColumns(c, outputs, inputs)
 	c.Store(y, outputs)

@@ -48,9 +48,12 @@ func (e Evaluator) Evaluate(y, x []float64) error {
 	if len(y) != rows*outputs {
 		return fmt.Errorf("graph: there is room for %d outputs, but the batch has %d", len(y), rows*outputs)
 	}
-	p := e.Graph.plan()
+	p, err := e.Graph.plan()
+	if err != nil {
+		return err
+	}
 	tiles := (rows + p.tile - 1) / p.tile
-	threads := min(tiles, rows/p.share)
+	threads := min(tiles, rows/p.share, p.threads)
 	if threads < 2 || e.Threads == 1 {
 		return p.run(y, x)
 	}
@@ -59,7 +62,7 @@ func (e Evaluator) Evaluate(y, x []float64) error {
 	}
 	// Each thread runs whole tiles to their end, so that the first error too is always the same.
 	failures := make([]error, threads)
-	err := parallel.Each(context.Background(), threads, threads, func(_, k int) error {
+	err = parallel.Each(context.Background(), threads, threads, func(_, k int) error {
 		from, to := tiles*k/threads*p.tile, min(tiles*(k+1)/threads*p.tile, rows)
 		failures[k] = p.run(y[from*outputs:to*outputs], x[from*inputs:to*inputs])
 		return nil
@@ -69,14 +72,11 @@ func (e Evaluator) Evaluate(y, x []float64) error {
 
 // run takes the rows of x through all passes, one tile after another.
 func (p *plan) run(y, x []float64) error {
-	scratch := p.scratch.Get().(*[]float64)
-	defer p.scratch.Put(scratch)
+	tile := p.tiles.Get().(*kernel.Columns[float64])
+	defer p.tiles.Put(tile)
 	for len(x) > 0 {
 		rows := min(p.tile, len(x)/len(p.inputs))
-		if len(*scratch) < rows*p.width {
-			*scratch = make([]float64, rows*p.width)
-		}
-		tile := kernel.Columns[float64]{Memory: *scratch, Rows: rows}
+		tile.Resize(rows, p.width)
 		tile.Load(p.inputs, x)
 		for i := range p.passes {
 			if err := p.passes[i].run(tile); err != nil {
@@ -89,7 +89,7 @@ func (p *plan) run(y, x []float64) error {
 	return nil
 }
 
-func (s *pass) run(tile kernel.Columns[float64]) error {
+func (s *pass) run(tile *kernel.Columns[float64]) error {
 	if s.chain != nil {
 		s.chain.RunColumns(tile, s.out, s.in)
 	}

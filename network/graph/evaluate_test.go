@@ -127,6 +127,9 @@ func TestActivationsAgreeWithPackageMath(t *testing.T) {
 	}{
 		{"tanh(x)", math.Tanh, 0},
 		{"sigmoid(x)", sigmoid, 0},
+		{"x/(1+abs(x))", func(x float64) float64 { return x / (1 + math.Abs(x)) }, 0},
+		{"x*min(relu(x/6+1/2),1)", func(x float64) float64 { return x * min(max(x+3, 0), 6) / 6 }, 0.1},
+		{"x*(1-step(1/64-x))", func(x float64) float64 { return map[bool]float64{true: x}[x > 1.0/64] }, 0}, // it jumps where two cells meet
 		{"x*sigmoid(x)", func(x float64) float64 { return x * sigmoid(x) }, 0},
 		{"gelu(x)", func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }, 1e-3},
 		{"relu(x)+expm1(min(x,0))", func(x float64) float64 { return max(x, math.Expm1(min(x, 0))) }, 0},

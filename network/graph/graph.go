@@ -16,12 +16,13 @@ const Variable = "x"
 // Graph is a function from flat vectors to flat vectors. It is immutable, and
 // safe for concurrent use.
 type Graph struct {
-	inputs  int
-	nodes   []*node
-	outputs []int
-	live    []bool // for each value, whether an output depends on it
+	inputs   int
+	formulas int // how many differ
+	nodes    []*node
+	outputs  []int
+	live     []bool // for each value, whether an output depends on it
 
-	plan func() *plan // made by the first evaluation
+	plan func() (*plan, error) // made by the first evaluation
 }
 
 // A node gives consecutive values: the rows of a layer, or else one formula of
@@ -122,7 +123,7 @@ func (b *Builder) Graph(outputs []int) (*Graph, error) {
 	if b.inputs < 1 || len(outputs) < 1 {
 		return nil, errors.New("graph: there must be at least one input and one output")
 	}
-	g := &Graph{inputs: b.inputs, outputs: b.existing(outputs), live: make([]bool, b.values)}
+	g := &Graph{inputs: b.inputs, formulas: len(b.functions), outputs: b.existing(outputs), live: make([]bool, b.values)}
 	for _, v := range outputs {
 		g.live[v] = true
 	}
@@ -133,7 +134,7 @@ func (b *Builder) Graph(outputs []int) (*Graph, error) {
 		}
 	}
 	slices.Reverse(g.nodes)
-	g.plan = sync.OnceValue(g.newPlan)
+	g.plan = sync.OnceValues(g.newPlan)
 	return g, nil
 }
 

@@ -33,6 +33,14 @@ func (g *Graph) Activations() []Use {
 	return uses
 }
 
+// Counts returns how many values, different formulas and nonzeros the graph holds, far sooner than [Graph.Measures].
+func (g *Graph) Counts() (values, formulas, weights int) {
+	for _, n := range g.nodes {
+		weights += n.layer.Nonzeros()
+	}
+	return len(g.live), g.formulas, weights
+}
+
 // Weights yields the nonzero weights of the affine maps, without their biases.
 func (g *Graph) Weights() iter.Seq[float64] {
 	return func(yield func(float64) bool) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/headroom"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -32,7 +33,9 @@ type Neuron struct {
 // Normal multiplies out the affine maps that follow one another and leaves out
 // the values that no output needs. The result takes 24 bytes a weight.
 func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
-	if _, err := g.Outline(); err != nil {
+	const perValue, perWeight = 200, 24 // in bytes
+	_, err := g.Outline()
+	if err = cmp.Or(err, headroom.Check(perValue*int64(len(g.live)))); err != nil {
 		return nil, err
 	}
 	r := &rewriter{splitter: newSplitter(), depths: make([]int, g.inputs), made: map[neuronKey]int{}}
@@ -42,8 +45,15 @@ func (g *Graph) Normal(ctx context.Context) (*Normal, error) {
 	}
 	var e expansion
 	for _, n := range g.nodes {
-		read := n.distinctValues(forms)
-		if err := e.add(n, g.live, func(v int) int { return len(forms[v].Terms) }, func(_ int, sum int64) int64 { return min(sum, read) }); err != nil {
+		read, made := n.distinctValues(forms), int64(0)
+		err := e.add(n, g.live, func(v int) int { return len(forms[v].Terms) }, func(_ int, sum int64) int64 {
+			made += min(sum, read)
+			return min(sum, read)
+		})
+		for _, v := range n.reads[:len(n.functions)] { // a formula may scale the form that it reads
+			made += int64(len(forms[v].Terms))
+		}
+		if err = cmp.Or(err, headroom.Check(max(headroom.Step, perWeight*made))); err != nil {
 			return nil, err
 		}
 		for i := range n.size() {
