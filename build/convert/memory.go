@@ -20,8 +20,8 @@ const (
 	perCheckedWeight = 64  // of the result, while it is checked
 	perCheckedNeuron = 1024
 
-	// wiringRoom is what must be left at each neuron, for the next and for the layout.
-	wiringRoom = 32 << 20
+	// layoutRoom is what must be left once a circuit is wired.
+	layoutRoom = 32 << 20
 )
 
 // takeTurn keeps the conversions to two types from running at once where memory is short.

@@ -45,7 +45,7 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 	}
 	misses, accumulates := make([]float64, 0, len(plans)), c.accumulates()
 	for i, a := range c.activations {
-		if err := cmp.Or(ctx.Err(), headroom.Check(wiringRoom)); err != nil {
+		if err := cmp.Or(ctx.Err(), headroom.Check(headroom.Step)); err != nil {
 			return block.Proved{}, err
 		}
 		z := block.Sum(terms(i)...).Narrow(c.ranges[i])
@@ -79,6 +79,9 @@ func (c *converter) wire(ctx context.Context, plans []*unary.Plan, width int) (b
 			sum = circuit.Accumulate
 		}
 		outputs[k] = sum(terms(c.neurons() + k)...).Narrow(c.ranges[c.neurons()+k]).Retarget(c.bound(k, misses))
+	}
+	if err := headroom.Check(layoutRoom); err != nil {
+		return block.Proved{}, err
 	}
 	proved, err := circuit.Finish(outputs...)
 	return proved, advised(err)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/formula"
@@ -11,6 +12,28 @@ import (
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
+
+func TestSumsSurviveOverflowAndInfinities(t *testing.T) {
+	const most = math.MaxFloat64
+	for _, c := range []struct {
+		weights []float64
+		side    interval.Interval
+		want    interval.Interval // what the enclosure must hold
+	}{
+		{[]float64{1, 1, -1, -1}, interval.Point(most), interval.Point(0)},
+		{[]float64{-0x3p-54, 1, -1}, interval.Point(most), interval.Point(most).Scale(-0x3p-54)},
+		{[]float64{2, -2, 0x1p-400}, interval.Point(most), interval.Point(most * 0x1p-400)},
+		{[]float64{1, 2}, interval.Interval{Lo: 1, Hi: math.Inf(1)}, interval.Interval{Lo: 3, Hi: math.Inf(1)}},
+		{[]float64{1, -1}, interval.Interval{Lo: 1, Hi: math.Inf(1)}, interval.Entire()},
+	} {
+		inputs := len(c.weights)
+		b, got := graph.NewBuilder(inputs), make([]interval.Interval, 1)
+		g := must(b.Graph([]int{b.Affine(graph.Span(0, inputs), network.Dense(inputs, c.weights, []float64{0}))}))
+		if err := g.Enclose(slices.Repeat(formula.Box{c.side}, inputs), got); err != nil || !got[0].Encloses(c.want) {
+			t.Errorf("%v on %v gives %v (%v), which should hold %v", c.weights, c.side, got, err, c.want)
+		}
+	}
+}
 
 // Terms cancel in pairs, so that only their rounding errors are left, at every scale.
 func TestSumsHoldTheirExactRange(t *testing.T) {
