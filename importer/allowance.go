@@ -14,6 +14,7 @@ const (
 	perWeight    = 8   // of a dense layer, each time it is used
 	perTerm      = 28  // of a sparse layer, with what it takes to gather them
 	perLayerTerm = 12  // of a sparse layer, once it is made
+	perColumn    = 200 // of a sparse layer, while its terms are gathered
 	perValue     = 48  // of the graph
 	perNode      = 400 // of the graph
 	perFormula   = 600

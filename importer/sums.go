@@ -73,6 +73,9 @@ func (c *columns) next(e element, row int) int {
 		known.row, known.used = row, 0
 	}
 	if known.used == len(known.columns) {
+		if len(c.reads) == cap(c.reads) { // the slice and the map grow in leaps
+			needRoom(len(c.reads), perColumn)
+		}
 		known.columns, c.reads = append(known.columns, len(c.reads)), append(c.reads, e)
 	}
 	known.used++
