@@ -121,7 +121,7 @@ func (c *contest) try(s strategy) {
 		c.enter(block.Proved{}, &unary.UnreachableError{Limited: true})
 	case !slices.Contains(c.seen, p.choices):
 		c.seen, c.exact = append(c.seen, p.choices), c.exact && p.isExact()
-		c.nested = c.nested || slices.ContainsFunc(p.outputs, func(s *step) bool { return s.round > 4 })
+		c.nested = c.nested || p.rounds() > 4
 		c.tables = max(c.tables, len(p.tables()))
 		c.introduce(p)
 		c.enter(c.build(p))

@@ -22,7 +22,7 @@ type forecast struct {
 	tooWide bool      // some block needs a longer row of hinges than it may have
 }
 
-// checkSize returns [block.ErrTooLarge] if the plan is sure to give that, or to miss the
+// checkSize returns [block.ErrTooLarge] if the plan would give that, or miss the
 // tolerance for lack of neurons.
 func (w *wirer) checkSize() error {
 	if w.layers == 0 {
@@ -40,7 +40,9 @@ func (w *wirer) checkSize() error {
 	}
 	// Blocks that may take more layers need not lie where they were counted.
 	packed := w.layers == w.plan.height()
-	if f.tooWide || f.weights > float64(w.problem.MaxWeights) || packed && entries > float64(onnxpb.MaxSize/(w.problem.Type.Bits()/8)) {
+	// Tolerance that one block hands on to the next can save a sixth of the weights.
+	const margin = 0.75
+	if f.tooWide || margin*f.weights > float64(w.problem.MaxWeights) || packed && entries > float64(onnxpb.MaxSize/(w.problem.Type.Bits()/8)) {
 		return block.ErrTooLarge
 	}
 	return nil

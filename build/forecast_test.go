@@ -31,6 +31,7 @@ func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
 		{within(manyVariables(t, 256, "sin(A*B)"), 3, 0), 1e-6, "within depth 3"},
 		{within(manyVariables(t, 256, "sin(A*B)"), 0, 10), 1e-6, "within width 10"},
 		{manyVariables(t, 128, "sin(A*B)"), 1e-300, "the rounding of 256 blocks adds up: raise eps well above"},
+		{request(t, plane, strings.Repeat("sin(x+", 50)+"y"+strings.Repeat(")", 50)), 1e-13, "the rounding of 50 blocks adds up"},
 		{manyVariables(t, 30, "sin(A+A^2/3)"), 1e-300, "blocks adds up: raise eps well above"},
 		{within(manyVariables(t, 256, "sin(9*A)"), 2, 0), 1e-6, "within depth 2"}, // by its file alone
 		{within(request(t, plane, "hypot(x^2,y^2)"), 3, 0), 1e-7, "allow depth"},
@@ -84,14 +85,15 @@ func TestWhatFitsIsNotRefused(t *testing.T) {
 	}{
 		{target{plane, "x*y+x^2"}, 2},
 		{target{plane, "sin(3*x*y)"}, 3},
+		{target{plane, "hypot(99+x^2,y^2)"}, 3},
 		{target{plane, "y^2+exp(x);hypot(x,y)"}, 2},
 		{target{space, "z^2+sin(x*y)+exp(x)*z"}, 3},
 		{target{line, "exp(-1e4*(x-0.3)^2)"}, 2},
 	}) {
 		f := within(request(t, c.domain, c.formulas), c.depth, 0)
 		nonzeros := measured(t, f, 1e-3).Nonzeros
-		if _, err := f.Build(hint.WithMostWeights(t.Context(), nonzeros*5/4), network.Float64, 1e-3); err != nil {
-			t.Errorf("%s has %d nonzeros, but with a quarter more: %v", c.formulas, nonzeros, err)
+		if _, err := f.Build(hint.WithMostWeights(t.Context(), nonzeros*9/8), network.Float64, 1e-3); err != nil {
+			t.Errorf("%s has %d nonzeros, but with an eighth more: %v", c.formulas, nonzeros, err)
 		}
 	}
 }

@@ -116,10 +116,7 @@ func (s *step) passes(arg int) bool {
 // countCarried estimates the lanes that pass the blocks of each round. A value takes one from
 // the round after its own until it is last read, unless a sum gathers several in one.
 func (p *plan) countCarried() {
-	last := 0
-	for _, s := range p.outputs {
-		last = max(last, s.round)
-	}
+	last := p.rounds()
 	// Both are held as differences from the round before.
 	values, readers := make([]int, last+2), make([]int, last+2)
 	blocks, until := make([]int, last+1), map[*step]int{}
@@ -160,6 +157,15 @@ func (p *plan) height() int {
 		height = max(height, s.height)
 	}
 	return height
+}
+
+// rounds returns the most approximating blocks in a row.
+func (p *plan) rounds() int {
+	rounds := 0
+	for _, s := range p.outputs {
+		rounds = max(rounds, s.round)
+	}
+	return rounds
 }
 
 func (p *plan) tables() []*table {

@@ -13,12 +13,13 @@ import (
 
 // A plan with more approximating blocks than manyBlocks takes too long to be built for the sake of
 // advice alone. So does one with more tables than manyTables, if they must come near to rounding.
-const manyBlocks, manyTables = 64, 8
+// Through more than manyRounds blocks in a row rounding multiplies, and says nothing about a looser eps.
+const manyBlocks, manyTables, manyRounds = 64, 8, 24
 
 // isLong reports whether a plan is to be given up as soon as eps is out of reach, without
 // finding the bound that it could have instead.
 func (c *compiler) isLong(p *plan) bool {
-	return p.blocks > manyBlocks || len(p.tables()) > manyTables && c.leastEps(p) > c.problem.Eps
+	return p.blocks > manyBlocks || p.rounds() > manyRounds || len(p.tables()) > manyTables && c.leastEps(p) > c.problem.Eps
 }
 
 // leastEps estimates the eps at which most blocks of an inexact plan would have to err by just a few
