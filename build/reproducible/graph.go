@@ -57,8 +57,9 @@ type graph struct {
 	known   map[operation]int
 }
 
-func newGraph(inputs int) *graph {
-	return &graph{inputs: inputs, nodes: make([]node, inputs), known: map[operation]int{}}
+// newGraph makes room for about so many nodes.
+func newGraph(inputs, nodes int) *graph {
+	return &graph{inputs: inputs, nodes: make([]node, inputs, inputs+nodes), known: make(map[operation]int, nodes)}
 }
 
 // readsInput reports whether an operation can stand only in the first layer.

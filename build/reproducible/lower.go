@@ -41,7 +41,8 @@ type part struct {
 // that round once, read the inputs directly. That is cheaper than reading their positive
 // and negative parts, but all of them must then stand in the first layer.
 func lower(ctx context.Context, n *network.Network, eager bool) (*graph, error) {
-	l := lowering{graph: newGraph(n.Inputs()), eager: eager}
+	const nodesPerRelu = 5 // ample for a hinge: its product, its bias, its weight and a sum
+	l := lowering{graph: newGraph(n.Inputs(), nodesPerRelu*n.Measures().Relus), eager: eager}
 	for k, layer := range n.Layers() {
 		l.start(layer)
 		neurons := make([]operand, layer.Outputs())
