@@ -9,6 +9,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/reproducible"
 	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/internal/headroom"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/verify"
@@ -98,6 +99,8 @@ func check(ctx context.Context, data []byte, built *block.Result, options verify
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case errors.Is(err, headroom.ErrShort):
+		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrSelfCheck, err)
 	case !report.Network.Equal(built.Network):
