@@ -2,10 +2,12 @@ package relu2onnx
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/internal/headroom"
 	"github.com/relu2onnx/relu2onnx/internal/hint"
 )
 
@@ -31,6 +33,10 @@ func construct(ctx context.Context, builder Builder, options Options) (*block.Re
 	switch {
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
+	case errors.Is(singleErr, headroom.ErrShort): // the memory at hand must not decide the type
+		return nil, "", singleErr
+	case errors.Is(doubleErr, headroom.ErrShort):
+		return nil, "", doubleErr
 	case singleErr != nil:
 		return double, "the claim could not be proved in float32", doubleErr
 	case doubleErr == nil:
