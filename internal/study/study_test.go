@@ -17,6 +17,9 @@ type written [][]string
 
 func write(t *testing.T, name string) written {
 	t.Helper()
+	if testing.Short() && name != "depth" {
+		t.Skip("a study cannot be made smaller")
+	}
 	paths, err := All()[slices.IndexFunc(All(), func(s Study) bool { return s.Name == name })].Write(t.Context(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
