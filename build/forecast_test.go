@@ -11,6 +11,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/reproducible"
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/hint"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -40,7 +41,7 @@ func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
 		{within(request(t, "x=0:9,y=0:9", "sin(x*y)"), 3, 0), 1e-7, "allow depth"},
 		{reproducible.Builder{Original: within(request(t, "x=0:9", "sin(x)"), 2, 0)}, 1e-9, "a reproducible network needs depth"},
 	}
-	for i, c := range some(cases) {
+	for i, c := range short.Cases(cases) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := c.builder.Build(t.Context(), network.Float64, c.eps)
@@ -79,7 +80,7 @@ func TestWhatOnlyLooksHopelessIsBuilt(t *testing.T) {
 
 // A forecast that erred high would refuse what fits.
 func TestWhatFitsIsNotRefused(t *testing.T) {
-	for _, c := range some([]struct {
+	for _, c := range short.Cases([]struct {
 		target
 		depth int
 	}{

@@ -12,13 +12,14 @@ import (
 	"github.com/relu2onnx/relu2onnx/build"
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
 type target struct{ domain, formulas string }
 
 func TestHardTargets(t *testing.T) {
-	for _, c := range some([]target{
+	for _, c := range short.Cases([]target{
 		{"x=0:1", "sqrt(x)"},
 		{plane, "hypot(x,y)"},
 		{line, "abs(x-0.3)^1.5"},
@@ -42,7 +43,7 @@ func TestHardTargets(t *testing.T) {
 
 // These bring an inexact argument to the edge of a function's domain, or next to a pole.
 func TestEdgesOfDomains(t *testing.T) {
-	for _, c := range some([]target{
+	for _, c := range short.Cases([]target{
 		{"x=0:1,y=0:1", "sqrt(x*y)"},
 		{"x=0:1,y=0:1", "asin(x*y)"},
 		{plane, "cbrt(x*y)"},
@@ -137,7 +138,7 @@ func TestBadRequests(t *testing.T) {
 }
 
 func TestTheBestBoundCanBeHad(t *testing.T) {
-	for _, c := range some([]target{{line, "exp(x)"}, {plane, "x*y"}, {plane, "x/3+abs(y)"}, {plane, "1000*sin(x*y)"}}) {
+	for _, c := range short.Cases([]target{{line, "exp(x)"}, {plane, "x*y"}, {plane, "x/3+abs(y)"}, {plane, "1000*sin(x*y)"}}) {
 		f := request(t, c.domain, c.formulas)
 		_, err := f.Build(t.Context(), network.Float32, 1e-10)
 		unreachable, ok := errors.AsType[*block.UnreachableError](err)
@@ -196,7 +197,7 @@ func manyVariables(t testing.TB, n int, term string) build.Formula {
 }
 
 func TestSameNetworkOnAnyNumberOfThreads(t *testing.T) {
-	f := manyVariables(t, unlessShort(16, 4), "exp(A)+tanh(A-B)*A")
+	f := manyVariables(t, short.Unless(16, 4), "exp(A)+tanh(A-B)*A")
 	first := checked(t, f, network.Float64, 1e-2).Network
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	if !first.Equal(checked(t, f, network.Float64, 1e-2).Network) {

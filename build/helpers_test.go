@@ -51,13 +51,3 @@ func measured(t testing.TB, f build.Formula, eps float64) network.Measures {
 	t.Helper()
 	return checked(t, f, network.Float64, eps).Network.Measures()
 }
-
-// some returns all the cases, or under -short the first.
-func some[T any](cases []T) []T { return cases[:unlessShort(len(cases), 1)] }
-
-func unlessShort[T any](full, short T) T {
-	if testing.Short() {
-		return short
-	}
-	return full
-}

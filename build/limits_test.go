@@ -8,11 +8,12 @@ import (
 	"github.com/relu2onnx/relu2onnx/build"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
 func TestOneHiddenLayerServesRidgesAndNeverBeatsTheDefault(t *testing.T) {
-	for _, c := range some([]target{
+	for _, c := range short.Cases([]target{
 		{line, "exp(x)"},
 		{line, "x^2"},
 		{"x=0:1", "sawtooth(3,x)+abs(abs(x-0.5)-0.1)"},
@@ -40,7 +41,7 @@ func TestOneHiddenLayerServesRidgesAndNeverBeatsTheDefault(t *testing.T) {
 }
 
 func TestLimitsAreHonoured(t *testing.T) {
-	for _, limits := range some([]build.Formula{
+	for _, limits := range short.Cases([]build.Formula{
 		{MaxDepth: 4}, {MaxDepth: 9}, {MaxWidth: 12}, {MaxDepth: 16, MaxWidth: 30}, {MaxWeight: 1}, {MaxWeight: 2.5}, {MaxWeight: 1, MaxDepth: 12},
 	}) {
 		f := request(t, plane, "5*sin(3*x*y)+exp(x)+hypot(x,y)")
@@ -50,7 +51,7 @@ func TestLimitsAreHonoured(t *testing.T) {
 }
 
 func TestRefusalsNameLimitsThatDo(t *testing.T) {
-	for _, limits := range some([]build.Formula{{MaxDepth: 1}, {MaxDepth: 2}, {MaxWidth: 2}, {MaxDepth: 3, MaxWidth: 5}, {MaxDepth: 3, Clamp: true}}) {
+	for _, limits := range short.Cases([]build.Formula{{MaxDepth: 1}, {MaxDepth: 2}, {MaxWidth: 2}, {MaxDepth: 3, MaxWidth: 5}, {MaxDepth: 3, Clamp: true}}) {
 		f := request(t, plane, "sin(x*y)+y")
 		limits.Targets, limits.Domain = f.Targets, f.Domain
 		_, err := limits.Build(t.Context(), network.Float64, 1e-3)
@@ -64,7 +65,7 @@ func TestRefusalsNameLimitsThatDo(t *testing.T) {
 }
 
 func TestClampHoldsFarOutside(t *testing.T) {
-	for _, dtype := range some([]network.Type{network.Float32, network.Float64}) {
+	for _, dtype := range short.Cases([]network.Type{network.Float32, network.Float64}) {
 		for _, maxWeight := range []float64{0, 1} {
 			f := request(t, "x=0.1:pi,y=-7:-1/3,z=0:1", "sin(x)*y;x-y")
 			f.Clamp, f.MaxWeight = true, maxWeight
@@ -94,7 +95,7 @@ func TestClampHoldsFarOutside(t *testing.T) {
 }
 
 func TestFileGrowsLinearly(t *testing.T) {
-	for _, n := range some([]int{16, 64, 200}) {
+	for _, n := range short.Cases([]int{16, 64, 200}) {
 		net := checked(t, manyVariables(t, n, "sin(A*B)"), network.Float64, 1e-3).Network
 		entries := 0
 		for _, l := range net.Layers() {
@@ -109,7 +110,7 @@ func TestFileGrowsLinearly(t *testing.T) {
 
 func TestNestedOddPowersAreNotWrittenOut(t *testing.T) {
 	text := "x"
-	for range unlessShort(40, 20) {
+	for range short.Unless(40, 20) {
 		text = "(1-0.1*" + text + "^3)"
 	}
 	checked(t, request(t, "x=0:1", text), network.Float64, 1e-2)

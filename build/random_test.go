@@ -13,6 +13,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -90,7 +91,7 @@ func size(t testing.TB, f build.Formula, dtype network.Type) (float64, bool) {
 }
 
 func TestRandomFormulas(t *testing.T) {
-	built, count := 0, unlessShort(*randomCount, 6)
+	built, count := 0, short.Unless(*randomCount, 6)
 	for seed := *randomFirst; seed < *randomFirst+count; seed++ {
 		rng := rand.New(rand.NewPCG(uint64(seed), 4))
 		f := randomRequest(t, rng)

@@ -12,12 +12,13 @@ import (
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/hint"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
 func TestPromisedSizes(t *testing.T) {
-	for _, c := range some([]struct {
+	for _, c := range short.Cases([]struct {
 		target
 		most int
 	}{
@@ -34,7 +35,7 @@ func TestPromisedSizes(t *testing.T) {
 
 // Each formula needs the blocks of the simpler one beside it, and no more.
 func TestWorkIsShared(t *testing.T) {
-	for _, pair := range some([][2]string{
+	for _, pair := range short.Cases([][2]string{
 		{"sin(x*y);2*sin(y*x)+z", "2*sin(x*y)"},
 		{"x*y+x*z", "x*(y+z)"},
 		{"x^2+2*x*y+y^2", "(x+y)^2"},
@@ -55,7 +56,7 @@ func TestWorkIsShared(t *testing.T) {
 func TestNeverAboveTheBook(t *testing.T) {
 	parse := formula.MustParse
 	unit := request(t, "x=0:1", "x").Domain
-	for _, builder := range some([]block.Builder{
+	for _, builder := range short.Cases([]block.Builder{
 		book.Sawtooth{Folds: 1}, book.Sawtooth{Folds: 40}, book.Square{}, book.Multiply{Radius: parse("3")},
 		book.Product{Factors: 3}, book.Product{Factors: 8},
 		book.BSpline{Degree: 1, Dims: 2}, book.BSpline{Degree: 2, Dims: 1}, book.BSpline{Degree: 3, Dims: 2},
@@ -139,7 +140,7 @@ func TestSizeTable(t *testing.T) {
 		gains   [3]float64
 	}
 	all := []list{{smooth, [3]float64{3, 11.7, 165}}, {lopsided, [3]float64{1.8, 7.5, 100}}}
-	for _, list := range unlessShort(all, []list{{smooth[:1], [3]float64{2.6, 9.6, 157}}}) {
+	for _, list := range short.Unless(all, []list{{smooth[:1], [3]float64{2.6, 9.6, 157}}}) {
 		tolerances, logs := [3]float64{1e-4, 1e-6, 1e-9}, [3]float64{}
 		for _, c := range list.targets {
 			row := fmt.Sprintf("| `%s` | `%s` |", c.formulas, c.domain)
@@ -165,7 +166,7 @@ func TestSizeTable(t *testing.T) {
 }
 
 func TestSmoothFunctionsReachTheLimitsOfEachType(t *testing.T) {
-	for _, c := range some(smooth) {
+	for _, c := range short.Cases(smooth) {
 		t.Run(c.formulas, func(t *testing.T) {
 			t.Parallel()
 			checked(t, request(t, c.domain, c.formulas), network.Float32, 1e-5)
@@ -194,7 +195,7 @@ func observed(t *testing.T, result *block.Result) float64 {
 }
 
 func TestDeepCompositionsBuild(t *testing.T) {
-	n := unlessShort(20, 3)
+	n := short.Unless(20, 3)
 	checked(t, request(t, plane, strings.Repeat("sin(y+", n)+"x"+strings.Repeat(")", n)), network.Float64, 1e-4)
 }
 
@@ -203,7 +204,7 @@ func TestHalvesMakeUpForRounding(t *testing.T) {
 }
 
 func TestAdviceChangesNoNetwork(t *testing.T) {
-	for _, c := range some([]target{{line, "exp(x)"}, {plane, "sin(x*y)"}}) {
+	for _, c := range short.Cases([]target{{line, "exp(x)"}, {plane, "sin(x*y)"}}) {
 		f := request(t, c.domain, c.formulas)
 		quick, err := f.Build(hint.WithoutAdvice(t.Context()), network.Float32, 1e-4)
 		if err != nil || !quick.Network.Equal(checked(t, f, network.Float32, 1e-4).Network) {

@@ -92,11 +92,3 @@ func randomPoint(rng *rand.Rand, side interval.Interval) float64 {
 	inside := min(side.Lo+rng.Float64()*(side.Hi-side.Lo), side.Hi)
 	return []float64{side.Lo, side.Hi, side.Mid(), inside, inside}[rng.IntN(5)]
 }
-
-// trials returns how many cases to try: n, or a tenth of that in a short run.
-func trials(n int) int {
-	if testing.Short() {
-		return (n + 9) / 10
-	}
-	return n
-}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 )
 
 // grouped prints e in prefix form, which shows its tree.
@@ -132,7 +133,7 @@ func checkRoundTrip(t *testing.T, e *formula.Expr) {
 
 func TestRandomFormulasRoundTripWithNoSpareParentheses(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for range trials(2000) {
+	for range short.Trials(2000) {
 		e := randomFormula(rng, 4)
 		checkRoundTrip(t, e)
 		text := e.String()
@@ -172,7 +173,7 @@ func TestNumbersAreExact(t *testing.T) {
 	values := []*big.Rat{big.NewRat(-1, 3), big.NewRat(1, 10), big.NewRat(0, 1), big.NewRat(-7, 1)}
 	floats := []float64{0.1, -0.375, math.MaxFloat64, -math.SmallestNonzeroFloat64}
 	rng := rand.New(rand.NewPCG(2, 2))
-	for range trials(300) {
+	for range short.Trials(300) {
 		floats = append(floats, math.Ldexp(rng.NormFloat64(), rng.IntN(2080)-1070))
 	}
 	for _, x := range floats {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -161,7 +162,7 @@ func TestRangeOfSeparateSumsReadsTheRightSides(t *testing.T) {
 }
 
 func TestLongSum(t *testing.T) {
-	text := longSum(trials(100_000))
+	text := longSum(short.Trials(100_000))
 	e := formula.MustParse(text)
 	if e.String() != text || !e.Substitute(map[string]*formula.Expr{"x": formula.Var("x")}).Equal(e) || len(e.Variables()) != 1 {
 		t.Error("the sum does not survive printing and substitution")

@@ -10,6 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/bigmath"
 	"github.com/relu2onnx/relu2onnx/internal/exact"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -50,7 +51,7 @@ func checkTaylor(t *testing.T, e *formula.Expr, p *formula.Program, box formula.
 
 func TestRandomFormulasAgainstReference(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
-	count := trials(1500)
+	count := short.Trials(1500)
 	proved := 0
 	for range count {
 		e := randomFormula(rng, 1+rng.IntN(4))
@@ -109,7 +110,7 @@ func TestSpecialFunctionsAgainstReference(t *testing.T) {
 	for _, c := range cases {
 		e := formula.MustParse(c.text)
 		p, _ := compile(t, c.text, "x=0:1,y=0:0")
-		for range trials(40) {
+		for range short.Trials(40) {
 			lo := c.lo + rng.Float64()*(c.hi-c.lo)
 			if rng.IntN(3) == 0 {
 				lo = math.Round(2*lo) / 2

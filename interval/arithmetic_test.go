@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/internal/bigmath"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 )
 
 func rat(x float64) *big.Rat { return new(big.Rat).SetFloat64(x) }
@@ -35,7 +36,7 @@ var operations = []struct {
 
 func TestDirectedRoundingIsTightest(t *testing.T) {
 	r := seeded()
-	for i := range trials(40_000) {
+	for i := range short.Trials(40_000) {
 		a, b := anyFloat(r), anyFloat(r)
 		if i%4 == 0 { // products near underflow, and so near minResidual
 			a, b = randomFloat(r, -560, -470), randomFloat(r, -560, -470)
@@ -63,7 +64,7 @@ func TestDirectedRoundingIsTightest(t *testing.T) {
 func TestRoundingToFloat32IsTightest(t *testing.T) {
 	edges := []float64{0, least, 0x1p-150, 0x1p-149, 0x1p-126, 1, math.MaxFloat32, math.MaxFloat32 + 0x1p102, 0x1p128, huge, inf}
 	r := seeded()
-	for range trials(5000) {
+	for range short.Trials(5000) {
 		edges = append(edges, anyFloat(r), randomFloat(r, -155, 130))
 	}
 	for _, edge := range edges {
@@ -90,7 +91,7 @@ func TestRoundingToFloat32IsTightest(t *testing.T) {
 
 func TestArithmeticIsTheHullOfItsCorners(t *testing.T) {
 	r := seeded()
-	for range trials(50_000) {
+	for range short.Trials(50_000) {
 		a, b := span(anyFloat(r), anyFloat(r)), span(anyFloat(r), anyFloat(r))
 		for _, op := range operations {
 			if op.name == "Div" && b.Contains(0) {
@@ -202,19 +203,11 @@ func TestKnownArithmetic(t *testing.T) {
 
 func TestFromRatIsTightest(t *testing.T) {
 	r := seeded()
-	for range trials(3000) {
+	for range short.Trials(3000) {
 		if a, b := anyFloat(r), anyFloat(r); b != 0 {
 			if got, want := FromRat(new(big.Rat).Quo(rat(a), rat(b))), Point(a).Div(Point(b)); got != want {
 				t.Fatalf("FromRat(%g/%g) = %v, want %v", a, b, got, want)
 			}
 		}
 	}
-}
-
-// trials returns how many cases to try: n, or a tenth of that in a short run.
-func trials(n int) int {
-	if testing.Short() {
-		return (n + 9) / 10
-	}
-	return n
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/internal/bigmath"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 )
 
 // Rounding to float64 hides a radius that is somewhat too small, so these tests
@@ -28,7 +29,7 @@ func randomBall(r *rand.Rand, hi float64) (ball, *big.Float) {
 
 func TestBallArithmetic(t *testing.T) {
 	r := seeded()
-	for i := range trials(20_000) {
+	for i := range short.Trials(20_000) {
 		a, x := randomBall(r, math.Abs(randomFloat(r, -3, 3)))
 		b, y := randomBall(r, randomFloat(r, -3, 3))
 		if i%4 == 0 {
@@ -86,7 +87,7 @@ func TestKernels(t *testing.T) {
 		{"erfc", scaled(scaledErfc), bigmath.Erfc, Interval{2, 17}},
 	} {
 		r := seeded()
-		for range trials(800) {
+		for range short.Trials(800) {
 			a, x := randomBall(r, member(r, c.domain))
 			// No function here magnifies a relative error 1000 times.
 			allowed := 2*unit + 1000*a.rad/math.Abs(a.hi)

@@ -5,12 +5,13 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/internal/bigmath"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 )
 
 func TestFunctionsAtPoints(t *testing.T) {
 	const maxUlps = 3
 	for _, e := range elementaries {
-		for _, x := range e.arguments(trials(400)) {
+		for _, x := range e.arguments(short.Trials(400)) {
 			got, want := e.over(Point(x)), e.exact(bigmath.New(x))
 			if !holds(got, want) || ulps(got) > maxUlps {
 				t.Errorf("%s(%v) = %v, %d ulps wide; want %.20g", e.name, x, got, ulps(got), want)
@@ -24,7 +25,7 @@ func TestFunctionsOnIntervals(t *testing.T) {
 	const steps = 200
 	for _, e := range elementaries {
 		r := seeded()
-		for range trials(200) {
+		for range short.Trials(200) {
 			start := anyFloat(r)
 			a, ok := span(start, start+randomFloat(r, -6, 2)).Intersect(e.domain)
 			got := e.over(a)
@@ -52,7 +53,7 @@ func TestFunctionsOnIntervals(t *testing.T) {
 
 func TestTanFindsEveryPole(t *testing.T) {
 	r := seeded()
-	for range trials(500) {
+	for range short.Trials(500) {
 		x := randomFloat(r, -1, 45)
 		a := span(x, x+randomFloat(r, -3, 0)*1.5)
 		pole := bigmath.Cos(bigmath.New(a.Lo)).Sign() != bigmath.Cos(bigmath.New(a.Hi)).Sign()
@@ -64,7 +65,7 @@ func TestTanFindsEveryPole(t *testing.T) {
 
 func TestPowersAtPoints(t *testing.T) {
 	r := seeded()
-	for i := range trials(1500) {
+	for i := range short.Trials(1500) {
 		x, y, n := anyFloat(r), anyFloat(r), r.IntN(60)-20
 		if got := Hypot(Point(x), Point(y)); !holds(got, bigmath.Hypot(bigmath.New(x), bigmath.New(y))) || ulps(got) > 4 {
 			t.Errorf("Hypot(%v, %v) = %v", x, y, got)
@@ -91,7 +92,7 @@ func TestPowersAtPoints(t *testing.T) {
 
 func TestPowIsTheHullOfItsCorners(t *testing.T) {
 	r := seeded()
-	for range trials(5000) {
+	for range short.Trials(5000) {
 		a := span(math.Abs(randomFloat(r, -2, 1)), math.Abs(randomFloat(r, -2, 1)))
 		b := span(randomFloat(r, -2, 2), randomFloat(r, -2, 2))
 		want := powAt(a.Lo, b.Lo).Hull(powAt(a.Lo, b.Hi)).Hull(powAt(a.Hi, b.Lo)).Hull(powAt(a.Hi, b.Hi))

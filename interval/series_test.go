@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/internal/bigmath"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 )
 
 // coefficient returns f⁽ᵏ⁾(x)/k! for k <= 5 by central differences. Their step of
@@ -186,7 +187,7 @@ func randomExpression(r *rand.Rand, depth int) expression {
 // The Taylor form must hold at every order, about any point, across any kink.
 func TestTaylorFormsHoldAcrossKinks(t *testing.T) {
 	r := seeded()
-	for range trials(3000) {
+	for range short.Trials(3000) {
 		e, order := randomExpression(r, 1+r.IntN(4)), 1+r.IntN(5)
 		x := Interval{0, math.Ldexp(1, 1-r.IntN(5))}
 		x = x.Shift(float64(r.IntN(3)-1)/2 - x.Hi*float64(r.IntN(3))/2)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -23,7 +24,7 @@ func trials(t *testing.T, property func(trial)) {
 	for _, dtype := range networktest.Types {
 		t.Run(dtype.String(), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, uint64(dtype)))
-			for range networktest.Share(100) {
+			for range short.Trials(100) {
 				property(trial{t, rng, dtype})
 			}
 		})

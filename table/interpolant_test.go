@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/gridtest"
 	"github.com/relu2onnx/relu2onnx/internal/pytest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/table"
 )
@@ -46,7 +47,7 @@ func holds(enclosure interval.Interval, value *big.Rat) bool {
 
 func TestEnclosuresHoldTheExactInterpolant(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for trial := range trials(90) {
+	for trial := range short.Trials(90) {
 		l := randomLookup(t, rng, trial, 8)
 		for range 3 {
 			x, y := randomPoint(rng, l.Axes), randomPoint(rng, l.Axes)
@@ -70,7 +71,7 @@ func TestEnclosuresHoldTheExactInterpolant(t *testing.T) {
 func TestSeriesBoundTheirRemainders(t *testing.T) {
 	const order = 5
 	rng, longest := rand.New(rand.NewPCG(3, 4)), 0
-	for trial := range trials(180) {
+	for trial := range short.Trials(180) {
 		l := randomLookup(t, rng, trial, 1)
 		from, to := randomPoint(rng, l.Axes), make([]float64, len(l.Axes))
 		var start, whole []interval.Series
@@ -152,12 +153,4 @@ print(json.dumps([value(c) for c in json.load(open("cases.json"))]))
 			t.Errorf("%+v: got %v, want %v", questions[i], ours[i], want)
 		}
 	}
-}
-
-// trials returns how many cases to try: n, or a tenth of that in a short run.
-func trials(n int) int {
-	if testing.Short() {
-		return (n + 9) / 10
-	}
-	return n
 }

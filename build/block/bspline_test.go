@@ -8,7 +8,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
-	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -19,7 +19,7 @@ func TestBSplineOfASignal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for range networktest.Share(60) {
+	for range short.Trials(60) {
 		options := block.Options{Type: []network.Type{network.Float32, network.Float64}[rng.IntN(2)], UnitWeights: rng.IntN(2) == 0}
 		degree, scale, shift := 1+rng.IntN(12), float64(1+rng.IntN(16)), float64(rng.IntN(16)-6)/2
 		eps := []float64{0.3, 1e-2}[rng.IntN(2)]

@@ -10,7 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
-	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -68,7 +68,7 @@ func randomStep(t *testing.T, c *block.Circuit, values []value, rng *rand.Rand) 
 
 func TestRandomCircuitsKeepTheirGuarantees(t *testing.T) {
 	checked := 0
-	for seed := range uint64(networktest.Share(240)) {
+	for seed := range uint64(short.Trials(240)) {
 		rng := rand.New(rand.NewPCG(seed, 7))
 		options := block.Options{Type: []network.Type{network.Float32, network.Float64}[seed%2], UnitWeights: seed%4 < 2}
 		box := make(formula.Box, 2)
@@ -106,7 +106,7 @@ func TestRandomCircuitsKeepTheirGuarantees(t *testing.T) {
 		claimtest.CheckAt(t, result, claimtest.Inputs(result.Claim, 10, rng), rng)
 		checked++
 	}
-	if checked < networktest.Share(200) {
+	if checked < short.Trials(200) {
 		t.Errorf("only %d circuits could be finished", checked)
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
-	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -94,7 +94,7 @@ func TestCatalogueReachesItsTolerances(t *testing.T) {
 			for i, eps := range []float64{e.eps32, 1e-9} {
 				result := mustBuild(t, e.builder, types[i], eps)
 				checkSizes(t, result)
-				points := min(24, 1+networktest.Share(40_000)/result.Network.Measures().Nonzeros)
+				points := min(24, 1+short.Trials(40_000)/result.Network.Measures().Nonzeros)
 				claimtest.CheckAt(t, result, claimtest.Inputs(result.Claim, 2+points, rng), rng)
 			}
 		})
@@ -140,7 +140,7 @@ func randomBuilder(rng *rand.Rand) block.Builder {
 
 func TestRandomParameters(t *testing.T) {
 	built := 0
-	for seed := range uint64(networktest.Share(120)) {
+	for seed := range uint64(short.Trials(120)) {
 		rng := rand.New(rand.NewPCG(seed, 5))
 		builder, dtype := randomBuilder(rng), types[seed%2]
 		eps := math.Pow(10, -0.4-rng.Float64()*float64(dtype.Bits())/12)
@@ -155,7 +155,7 @@ func TestRandomParameters(t *testing.T) {
 		claimtest.CheckAt(t, result, claimtest.Inputs(result.Claim, 8, rng), rng)
 		built++
 	}
-	if built < networktest.Share(100) {
+	if built < short.Trials(100) {
 		t.Errorf("only %d networks were built", built)
 	}
 }
@@ -241,7 +241,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestTheReportedBestBoundCanBeHad(t *testing.T) {
-	for _, e := range catalogue()[:networktest.Share(len(catalogue()))] {
+	for _, e := range catalogue()[:short.Trials(len(catalogue()))] {
 		_, err := e.builder.Build(t.Context(), network.Float32, 1e-40)
 		unreachable, ok := errors.AsType[*block.UnreachableError](err)
 		if !ok {

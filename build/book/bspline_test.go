@@ -10,7 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/block"
 	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
-	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -51,7 +51,7 @@ func TestProduct(t *testing.T) {
 					t.Errorf("width %d is over six a pair", width)
 				}
 				claimtest.Check(t, result, rng)
-				checkZero(t, result.Network, 1, make([]float64, networktest.Share(40)), rng)
+				checkZero(t, result.Network, 1, make([]float64, short.Trials(40)), rng)
 			})
 		}
 	}
@@ -70,7 +70,7 @@ func TestBSpline(t *testing.T) {
 					checkBudget(t, result)
 
 					end := float64(degree + 1)
-					inside := make([][]float64, networktest.Share(24/dims))
+					inside := make([][]float64, short.Trials(24/dims))
 					for k := range inside {
 						for range dims {
 							inside[k] = append(inside[k], dtype.Round(end*(rng.Float64()+rng.Float64())/2))

@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/importer"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/exact"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
@@ -41,7 +42,7 @@ func checkSameFunction(t *testing.T, n *network.Network, targets []string, rng *
 
 func TestExactIsTheSameFunction(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range unlessShort(150, 20) {
+	for range short.Unless(150, 20) {
 		g, targets := randomModel(t, rng, 1+rng.IntN(3), linearActivations)
 		checkSameFunction(t, chainOf(t, g), targets, rng)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/pytest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
@@ -34,7 +35,7 @@ func TestOnnxruntimeAgreesOnSourceAndResult(t *testing.T) {
 		path, box string
 		eps       float64
 	}{
-		{"testdata/legacy_tanh_float64.onnx", unlessShort("-2:2", "0:0.1"), 2e-3},
+		{"testdata/legacy_tanh_float64.onnx", short.Unless("-2:2", "0:0.1"), 2e-3},
 		{"../../importer/testdata/legacy_gelu_erf.onnx", "-1:1,0:3", 1e-2},
 		{"../../importer/testdata/legacy_relu_batchnorm.onnx", "-3:3", 1e-2},
 	} {
@@ -107,8 +108,8 @@ func TestPiecewiseLinearCorpus(t *testing.T) {
 func TestThreeTanhLayersAreSmall(t *testing.T) {
 	needCorpus(t)
 	g := load(t, corpus+"exported/legacy_tanh.onnx").Graph
-	c := converterOf(t, Model{Graph: g, Domain: domain(t, unlessShort("-3:3", "1:1.01"))}, 5e-3)
-	c.budget = unlessShort(c.budget, 8)
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, short.Unless("-3:3", "1:1.01"))}, 5e-3)
+	c.budget = short.Unless(c.budget, 8)
 	result := c.problem.Claim(must(c.run(t.Context()))(t))
 	checkOnSamples(t, g, result)
 	if relus, size := result.Network.Measures().Relus, export.Size(result.Network); relus > 3000 || size > 8e6 {

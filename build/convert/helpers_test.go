@@ -129,11 +129,3 @@ func dense(t testing.TB, activation string, widths ...int) *graph.Graph {
 	}
 	return must(b.Graph(graph.Span(first, widths[len(widths)-1])))(t)
 }
-
-// unlessShort returns the first, or the second under -short.
-func unlessShort[T any](usual, short T) T {
-	if testing.Short() {
-		return short
-	}
-	return usual
-}

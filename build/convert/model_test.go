@@ -15,6 +15,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/hint"
 	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
@@ -32,7 +33,7 @@ func checkClaim(t *testing.T, result *block.Result, targets []string, rng *rand.
 
 func TestRandomModelsKeepTheirClaims(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 8))
-	for trial := range unlessShort(48, 8) {
+	for trial := range short.Unless(48, 8) {
 		activations, dtype := slices.Concat(smoothActivations, linearActivations), networktest.Types[trial%2]
 		eps := []float64{0.3, 1e-2, 1e-3}[trial%3]
 		if trial%4 == 3 {
@@ -77,9 +78,9 @@ func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
 		stage = append(stage, w.apply(t, "sin(x)", w.sum([]int{0}, []float64{1 + float64(i)/8}, float64(i))))
 	}
 	g, targets := w.finish(t, w.apply(t, "tanh(x)", w.sum(stage, slices.Repeat([]float64{0.25}, len(stage)), 0)))
-	c := converterOf(t, Model{Graph: g, Domain: domain(t, unlessShort("-1:1", "0:0.5"))}, 1e-5)
+	c := converterOf(t, Model{Graph: g, Domain: domain(t, short.Unless("-1:1", "0:0.5"))}, 1e-5)
 	problem := c.problem
-	c.budget = unlessShort(c.budget, 64)
+	c.budget = short.Unless(c.budget, 64)
 	must(c.run(t.Context()))(t)
 	tolerances := slices.Repeat([]float64{slices.Min(c.caps) / 2}, len(c.smooth))
 	plans := must(c.design(t.Context(), newBudget(c.source, c.survey, tolerances), problem.Limit()/2, smallest))(t)
@@ -92,8 +93,8 @@ func TestBlocksInTurnKeepTheClaimInASmallerFile(t *testing.T) {
 
 func TestUnreachableNamesAnEpsThatWorks(t *testing.T) {
 	for _, activation := range []string{"relu(x)", "tanh(x)", "gelu(x)"} {
-		m := Model{Graph: dense(t, activation, unlessShort([]int{2, 4, 4, 1}, []int{1, 2, 1})...), Domain: domain(t, "-2:2")}
-		for _, eps := range unlessShort([]float64{1e-300, 1e-6}, []float64{1e-300}) {
+		m := Model{Graph: dense(t, activation, short.Unless([]int{2, 4, 4, 1}, []int{1, 2, 1})...), Domain: domain(t, "-2:2")}
+		for _, eps := range short.Unless([]float64{1e-300, 1e-6}, []float64{1e-300}) {
 			_, err := m.Build(t.Context(), network.Float32, eps)
 			unreachable, ok := errors.AsType[*block.UnreachableError](err)
 			if !ok || !(eps < unreachable.Best && unreachable.Best < 2e-3) {
@@ -152,7 +153,7 @@ func TestCancellation(t *testing.T) {
 }
 
 func TestTheNumberOfCoresChangesNothing(t *testing.T) {
-	m := Model{Graph: dense(t, "silu(x)", unlessShort([]int{2, 10, 5, 2}, []int{1, 9, 2})...), Domain: domain(t, "-2:2")}
+	m := Model{Graph: dense(t, "silu(x)", short.Unless([]int{2, 10, 5, 2}, []int{1, 9, 2})...), Domain: domain(t, "-2:2")}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := must(m.Build(t.Context(), network.Float64, 1e-2))(t)
 	runtime.GOMAXPROCS(5)
@@ -181,7 +182,7 @@ func converterOf(t *testing.T, m Model, eps float64) *converter {
 
 func TestOversizedNetworksAreRefused(t *testing.T) {
 	for _, activation := range []string{"relu(x)", "tanh(x)"} {
-		c := converterOf(t, Model{Graph: dense(t, activation, unlessShort(2, 1), 8, 8, 1), Domain: domain(t, "-2:2")}, 1e-2)
+		c := converterOf(t, Model{Graph: dense(t, activation, short.Unless(2, 1), 8, 8, 1), Domain: domain(t, "-2:2")}, 1e-2)
 		c.problem.MaxWeights = 20
 		if _, err := c.run(t.Context()); !errors.Is(err, block.ErrTooLarge) {
 			t.Errorf("%s: got %v", activation, err)
@@ -191,7 +192,7 @@ func TestOversizedNetworksAreRefused(t *testing.T) {
 
 // This takes plain tables, and needs errors to cancel between the stages.
 func TestADeepModelStaysSmall(t *testing.T) {
-	g := dense(t, "tanh(x)", slices.Concat([]int{1}, unlessShort(slices.Repeat([]int{12}, 14), slices.Repeat([]int{2}, 5)), []int{1})...)
+	g := dense(t, "tanh(x)", slices.Concat([]int{1}, short.Unless(slices.Repeat([]int{12}, 14), slices.Repeat([]int{2}, 5)), []int{1})...)
 	result := must(Model{Graph: g, Domain: domain(t, "-1:1")}.Build(t.Context(), network.Float64, 1e-3))(t)
 	checkOnSamples(t, g, result)
 	if got := result.Network.Measures(); got.Relus > 2000 || got.Depth > 2*14+1 {
@@ -206,7 +207,7 @@ func TestHopelessDepthIsNamed(t *testing.T) {
 	}
 	g := must(w.builder.Graph([]int{v}))(t)
 	c := converterOf(t, Model{Graph: g, Domain: domain(t, "-1:1")}, 1e-5)
-	c.budget = unlessShort(c.budget, 64)
+	c.budget = short.Unless(c.budget, 64)
 	if _, err := c.run(t.Context()); err == nil || !strings.Contains(err.Error(), "too deep") {
 		t.Errorf("got %v", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/formula"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -37,7 +38,7 @@ func disturbed(t *testing.T, s *source, x, errors []float64) []float64 {
 func TestCellsHoldForAllErrorsWithinTheCaps(t *testing.T) {
 	const noise = 1e-12 // of the reference
 	rng, closest := rand.New(rand.NewPCG(5, 6)), 0.0
-	for range unlessShort(400, 150) {
+	for range short.Unless(400, 150) {
 		inputs := 1 + rng.IntN(3)
 		g, _ := randomModel(t, rng, inputs, slices.Concat(smoothActivations, smoothActivations, linearActivations))
 		s, box := must(newSource(t.Context(), g, 1e-6))(t), make(formula.Box, inputs)

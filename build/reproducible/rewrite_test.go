@@ -15,6 +15,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -44,14 +45,6 @@ func weights(rng *rand.Rand) func() float64 {
 	}
 }
 
-// trials returns n, or a tenth of it under -short.
-func trials(n int) int {
-	if testing.Short() {
-		return n / 10
-	}
-	return n
-}
-
 func inputs(rng *rand.Rand, t network.Type, count int) []float64 {
 	scale := []float64{1, 1, 1000, t.Tiny()}[rng.IntN(4)]
 	return networktest.Values(t, func() float64 { return scale * rng.NormFloat64() }, count)
@@ -59,7 +52,7 @@ func inputs(rng *rand.Rand, t network.Type, count int) []float64 {
 
 func TestSameFunctionAndSameBits(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for trial := range trials(600) {
+	for trial := range short.Trials(600) {
 		dtype, widths := networktest.Types[trial%2], make([]int, 2+rng.IntN(4))
 		for i := range widths {
 			widths[i] = 1 + rng.IntN(5)
@@ -144,7 +137,7 @@ func everyOutput(n *network.Network, layer int, x []float64) []float64 {
 // This is the fact from which the rounding bound carries over.
 func TestARunIsOneOfTheOriginal(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
-	for trial := range trials(2000) {
+	for trial := range short.Trials(2000) {
 		dtype := networktest.Types[trial%2]
 		n := networktest.Random(t, dtype, weights(rng), [][]int{{4, 1}, {3, 3, 1}, {2, 3, 2, 1}}[trial%3]...)
 		x := inputs(rng, dtype, n.Inputs())
@@ -168,7 +161,7 @@ func table(t testing.TB, knots int) *network.Network {
 }
 
 func TestFilesGrowLinearly(t *testing.T) {
-	knots := max(trials(1000), 400)
+	knots := max(short.Trials(1000), 400)
 	small, large := rewrite(t, table(t, knots), build.Shape{}), rewrite(t, table(t, 10*knots), build.Shape{})
 	if export.Size(large) > 15*export.Size(small) || large.Measures().Nonzeros > 3*table(t, 10*knots).Measures().Nonzeros {
 		t.Errorf("%d knots take %d bytes, and ten times as many take %d with %+v", knots, export.Size(small), export.Size(large), large.Measures())

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/relu2onnx/relu2onnx/formula"
-	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -78,12 +78,12 @@ func TestDistanceHoldsWhereverItStops(t *testing.T) {
 		t.Fatal(err)
 	}
 	texts := []string{"step(x-y^2-0.2)", "hypot(x-1/3,y)^0.7", "sin(9*x*y)", "exp(-1e5*hypot(x-0.41,y-0.13)^2)"}
-	for _, text := range texts[:networktest.Share(len(texts))] {
-		s, err := Function{Formula: formula.MustParse(text), Domain: domain}.Adaptive(t.Context(), network.Float64, Space{2, 1.5, 0.7, 0, 1}, 30+networktest.Share(120))
+	for _, text := range texts[:short.Trials(len(texts))] {
+		s, err := Function{Formula: formula.MustParse(text), Domain: domain}.Adaptive(t.Context(), network.Float64, Space{2, 1.5, 0.7, 0, 1}, 30+short.Trials(120))
 		if err != nil {
 			t.Fatal(err)
 		}
-		truth, err := s.distance(t.Context(), networktest.Share(5000), never)
+		truth, err := s.distance(t.Context(), short.Trials(5000), never)
 		if err != nil {
 			t.Fatal(err)
 		}

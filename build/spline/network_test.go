@@ -11,8 +11,8 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/spline"
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
-	"github.com/relu2onnx/relu2onnx/internal/networktest"
 	"github.com/relu2onnx/relu2onnx/internal/pytest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -24,7 +24,7 @@ func TestNetworkIsWithinToleranceOfTheSpline(t *testing.T) {
 			for _, tolerance := range []float64{1e-1, 1e-7} {
 				r := must(s.Network(t.Context(), tolerance))
 				claimtest.CheckAt(t, r, claimtest.Inputs(r.Claim, 3, rng), rng)
-				for range networktest.Share(100) {
+				for range short.Trials(100) {
 					x := randomPoint(s.Box(), rng)
 					if miss := math.Abs(must(r.Network.Evaluate(x))[0] - s.Eval(x)); miss > r.Claim.Bound {
 						t.Fatalf("the error at %v is %g, above the bound %g", x, miss, r.Claim.Bound)
@@ -83,7 +83,7 @@ func TestFileGrowsLinearly(t *testing.T) {
 }
 
 func TestNetworkIsTheSameEveryTime(t *testing.T) {
-	b := cone(50 + networktest.Share(50))
+	b := cone(50 + short.Trials(50))
 	first, second := must(b.Build(t.Context(), network.Float64, 1)), must(b.Build(t.Context(), network.Float64, 1))
 	if !first.Network.Equal(second.Network) || first.Claim.Bound != second.Claim.Bound {
 		t.Error("two builds differ")
@@ -92,7 +92,7 @@ func TestNetworkIsTheSameEveryTime(t *testing.T) {
 
 func TestThousandTermsRunInONNXRuntime(t *testing.T) {
 	pytest.Python(t)
-	r := must(cone(networktest.Share(1000)).Construct(t.Context(), network.Float64, spline.AnyEps))
+	r := must(cone(short.Trials(1000)).Construct(t.Context(), network.Float64, spline.AnyEps))
 	rng := rand.New(rand.NewPCG(8, 8))
 	inputs := []float64{1.0 / 3, 0.4}
 	for range 200 {

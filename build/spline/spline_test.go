@@ -11,7 +11,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/spline"
 	"github.com/relu2onnx/relu2onnx/formula"
-	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -177,7 +177,7 @@ func TestDistanceIsTrueAndTight(t *testing.T) {
 				t.Errorf("the enclosure %v is loose", distance)
 			}
 			f, sum := evaluator(b.Formula, b.Domain), evaluator(s.Formula(), b.Domain)
-			for i := range networktest.Share(400) {
+			for i := range short.Trials(400) {
 				x := randomPoint(s.Box(), rng)
 				y := s.Eval(x)
 				if i < 20 && math.Abs(y-sum(x...)) > 1e-11*max(1, math.Abs(y)) {

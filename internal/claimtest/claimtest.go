@@ -10,7 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/exact"
-	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 )
 
 // Observed holds the largest errors seen.
@@ -20,7 +20,7 @@ type Observed struct{ Approximation, Rounding float64 }
 // inputs, or on a few in a short test.
 func Check(t testing.TB, result *block.Result, rng *rand.Rand) Observed {
 	t.Helper()
-	return CheckAt(t, result, Inputs(result.Claim, 2+networktest.Share(22), rng), rng)
+	return CheckAt(t, result, Inputs(result.Claim, 2+short.Trials(22), rng), rng)
 }
 
 // CheckAt is [Check] on the given inputs, which the network's type must hold.

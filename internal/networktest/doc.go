@@ -1,3 +1,2 @@
-// Package networktest gives tests random networks, their exact values, and the number of
-// cases to try.
+// Package networktest gives tests random networks and their exact values.
 package networktest

@@ -79,11 +79,3 @@ func Exact(n *network.Network, x []*big.Rat) []*big.Rat {
 	}
 	return x
 }
-
-// Share returns a count of cases, or a tenth of it, rounded up, in a short test.
-func Share(cases int) int {
-	if testing.Short() {
-		return (cases + 9) / 10
-	}
-	return cases
-}

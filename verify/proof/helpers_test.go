@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/reproducible"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/networktest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -24,12 +25,7 @@ func must[T any](value T, err error) T {
 }
 
 // trials returns how many cases a property test draws: so many, or a sixth with -short.
-func trials(count int) int {
-	if testing.Short() {
-		return count / 6
-	}
-	return count
-}
+func trials(count int) int { return short.Unless(count, count/6) }
 
 func rational(x float64) *big.Rat { return new(big.Rat).SetFloat64(x) }
 

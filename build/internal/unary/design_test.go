@@ -14,6 +14,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -68,17 +69,9 @@ var (
 	double = unary.Options{Type: network.Float64}
 )
 
-// some returns all the cases, or under -short the first.
-func some[T any](cases []T) []T {
-	if testing.Short() {
-		return cases[:1]
-	}
-	return cases
-}
-
 func TestHardTargets(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for _, test := range some([]struct {
+	for _, test := range short.Cases([]struct {
 		target
 		nonzeros int // at 1e-6
 	}{
@@ -112,7 +105,7 @@ func TestHardTargets(t *testing.T) {
 func TestBrokenSymmetry(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	const spike = "+1e-3*relu(1-1e7*abs(x+0.4375001))"
-	for _, f := range some([]string{"cos(x)", "sin(x)", "cos(100*x)"}) {
+	for _, f := range short.Cases([]string{"cos(x)", "sin(x)", "cos(100*x)"}) {
 		_, result := target{f + spike, "-1:1"}.mustDesign(t, double, 1e-4)
 		claimtest.CheckAt(t, result, [][]float64{{-0.4375001}, {0.4375001}, {-0.43750005}}, rng)
 	}
@@ -168,7 +161,7 @@ func TestRandomTargets(t *testing.T) {
 // The argument here has several terms, a bias, a loose range and rounding that takes it outside
 // the interval. One plan serves several circuits at once.
 func TestWireOnAComputedArgument(t *testing.T) {
-	for _, f := range some([]string{"sqrt(x+1.01)", "tanh(3*x)", "cos(40*x)", "gelu(4*x)"}) {
+	for _, f := range short.Cases([]string{"sqrt(x+1.01)", "tanh(3*x)", "cos(40*x)", "gelu(4*x)"}) {
 		options := unary.Options{Type: network.Float32, Tolerance: 1e-3, InputTerms: 3}
 		plan, err := unary.Design(context.Background(), formula.MustParse(f), interval.Symmetric(1), options)
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/internal/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/short"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -43,7 +44,7 @@ func (f target) oneLayer(tb testing.TB, eps float64) float64 {
 // TestSizes prints the table of sizes under -v.
 func TestSizes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
-	for _, test := range some([]struct {
+	for _, test := range short.Cases([]struct {
 		targets   []target
 		eps, gain float64
 	}{
@@ -80,7 +81,7 @@ func TestEffortIsLimited(t *testing.T) {
 
 func TestNearTheLimitsOfPrecision(t *testing.T) {
 	rng := rand.New(rand.NewPCG(6, 6))
-	for _, f := range some(common) {
+	for _, f := range short.Cases(common) {
 		_, result := f.mustDesign(t, single, 1e-5)
 		claimtest.Check(t, result, rng)
 		_, result = f.mustDesign(t, double, 1e-11)
@@ -91,7 +92,7 @@ func TestNearTheLimitsOfPrecision(t *testing.T) {
 func TestNoLargerThanOneLayer(t *testing.T) {
 	shallow := double
 	shallow.Goal.MaxDepth = 1
-	for _, f := range some(common) {
+	for _, f := range short.Cases(common) {
 		for _, eps := range []float64{0.3, 1e-2, 1e-3} {
 			free, _ := f.mustDesign(t, double, eps)
 			flat, _ := f.mustDesign(t, shallow, eps)
@@ -103,7 +104,7 @@ func TestNoLargerThanOneLayer(t *testing.T) {
 }
 
 func TestNoLargerThanHorner(t *testing.T) {
-	for _, degree := range some([]int{2, 3, 5, 8}) {
+	for _, degree := range short.Cases([]int{2, 3, 5, 8}) {
 		coefficients, text := []*formula.Expr{formula.Float(0)}, "0"
 		for i := 1; i <= degree; i++ {
 			coefficients = append(coefficients, formula.MustParse(fmt.Sprint("1/", i)))

@@ -1,0 +1,2 @@
+// Package short shrinks a test under -short, which is how CI runs the race detector.
+package short
