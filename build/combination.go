@@ -95,8 +95,8 @@ func (c *combination) wire(w *wirer, s *step, args []block.Signal, a allowance) 
 	brought := 0.0
 	for _, p := range c.products {
 		x, y := args[p.a], args[p.b]
-		miss := interval.AddUp(interval.MulUp(x.Range().Mag(), y.Error()), interval.MulUp(s.args[p.b].bounds.Mag(), x.Error()))
-		brought = interval.AddUp(brought, interval.MulUp(p.weight.Mag(), miss))
+		miss := interval.AddProductUp(interval.MulUp(x.Range().Mag(), y.Error()), s.args[p.b].bounds.Mag(), x.Error())
+		brought = interval.AddProductUp(brought, p.weight.Mag(), miss)
 	}
 	spent := brought + base.Error() + block.Sum(late...).Error()
 	out := w.place(func() block.Signal {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
 	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -97,7 +98,7 @@ func (f *forecast) oneLayer(s *step, reads []float64, all float64) {
 // 8 tolerances off the chord over two pieces. A sample counts only if its values bear out half
 // of that: a ripple that is lower than the tolerance needs no knots, however sharply it bends.
 func (t *table) leastHinges(tolerance float64) float64 {
-	at := func(x float64) interval.Interval { return t.series(interval.Variable(interval.Point(x), 0))[0] }
+	at := func(x float64) interval.Interval { return curve.Enclosure(t.series, x) }
 	hinges := make([]float64, samples)
 	for i, x := range spread(t.x) {
 		c := t.series(x[:3])

@@ -54,7 +54,7 @@ func Stitch(ctx context.Context, c *block.Circuit, x block.Signal, knots []float
 		}
 		stage.Add(1)
 	}
-	return sum.Retarget(interval.AddUp(patchError, interval.MulUp(2, productError))), nil
+	return sum.Retarget(interval.AddProductUp(patchError, 2, productError)), nil
 }
 
 // window returns x clipped to the cells around knot i, and the hat over them.

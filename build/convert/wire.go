@@ -107,7 +107,7 @@ func (c *converter) bound(output int, misses []float64) float64 {
 	for r := output; r < len(c.gains); r += c.outputs {
 		sum := 0.0
 		for k, gain := range c.gains[r] {
-			sum = interval.AddUp(sum, interval.MulUp(gain, misses[k]))
+			sum = interval.AddProductUp(sum, gain, misses[k])
 		}
 		largest = max(largest, sum)
 	}

@@ -136,7 +136,7 @@ func (p *profile) outline(ctx context.Context, tolerance float64) (line curve.Li
 				return curve.Line{}, err
 			}
 			if x := math.FMA(k/steps, b.x-a.x, a.x); from < x && x < b.x {
-				add(x, p.f(interval.Variable(interval.Point(x), 0))[0], sag(interval.SubUp(x, from), a, b))
+				add(x, curve.Enclosure(p.f, x), sag(interval.SubUp(x, from), a, b))
 				from = x
 			}
 		}

@@ -160,7 +160,7 @@ func (t *translator) constant(value interval.Interval) term {
 //	|c p - m z| <= |c - m| |p| + |m| |p - z|.
 func (t *translator) scale(a term, c interval.Interval) term {
 	a.node = t.addNode(0, edge{from: a.node, slope: c.Mid()})
-	a.miss = interval.AddUp(interval.MulUp(c.Rad(), a.size), interval.MulUp(math.Abs(c.Mid()), a.miss))
+	a.miss = interval.AddProductUp(interval.MulUp(c.Rad(), a.size), math.Abs(c.Mid()), a.miss)
 	a.size = interval.MulUp(c.Mag(), a.size)
 	return a
 }

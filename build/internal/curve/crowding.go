@@ -25,7 +25,7 @@ type sample struct {
 }
 
 func (b bends) at(x float64) sample {
-	return sample{x, b.f(interval.Variable(interval.Point(x), 0))[0]}
+	return sample{x, Enclosure(b.f, x)}
 }
 
 // between returns the sample about the fraction t of the way from lo to hi.

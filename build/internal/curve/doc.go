@@ -7,10 +7,3 @@
 // [Sketch] and [Minimax] are quick tools for callers that fit something else. They
 // prove nothing.
 package curve
-
-import "github.com/relu2onnx/relu2onnx/interval"
-
-// Value returns the middle of f's enclosure at x, which is the same on every machine.
-func Value(f interval.Func, x float64) float64 {
-	return f(interval.Variable(interval.Point(x), 0))[0].Mid()
-}

@@ -55,10 +55,10 @@ func Sum(c *block.Circuit, base block.Signal, terms []Term, tolerance float64, g
 		share := (tolerance - own) / float64(len(terms)-i)
 		chains[i] = newChain(c.Type(), base, term.Z, math.Sqrt(8*max(share, 0)/size), each)
 		h := chains[i].cell
-		own = interval.AddUp(own, interval.MulUp(size, interval.MulUp(h, h/8)))
+		own = interval.AddProductUp(own, size, interval.MulUp(h, h/8))
 		inputs = append(inputs, term.Z)
 		lemma.Range = lemma.Range.Add(term.Z.Range().Sqr().Mul(term.Weight))
-		lemma.Error = interval.AddUp(lemma.Error, interval.MulUp(size, block.ProductError(term.Z, term.Z)))
+		lemma.Error = interval.AddProductUp(lemma.Error, size, block.ProductError(term.Z, term.Z))
 		lemma.Lipschitz = append(lemma.Lipschitz, interval.MulUp(size, interval.AddUp(2*term.Z.Reach().Mag(), h)))
 	}
 	lemma.Range, lemma.Error = lemma.Range.Widen(own), interval.AddUp(lemma.Error, own)
@@ -112,8 +112,8 @@ func Product(c *block.Circuit, x, y block.Signal, tolerance float64, goal Goal) 
 		out := Sum(c, block.Signal{}, []Term{{u.Add(v), weight}, {u.Sub(v), weight.Neg()}}, tolerance, goal)
 		own = out.Error()
 		slack := interval.SqrtUp(interval.MulUp(32*weight.Hi, own)) // 2wh
-		lipschitz[0] = interval.AddUp(y.Reach().Mag(), interval.MulUp(slack, ra))
-		lipschitz[1] = interval.AddUp(x.Reach().Mag(), interval.MulUp(slack, rb))
+		lipschitz[0] = interval.AddProductUp(y.Reach().Mag(), slack, ra)
+		lipschitz[1] = interval.AddProductUp(x.Reach().Mag(), slack, rb)
 		return out
 	}, x, y)
 	return out.Narrow(x.Range().Mul(y.Range()).Widen(own)).Retarget(interval.AddUp(own, brought))

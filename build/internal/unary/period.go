@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 	"github.com/relu2onnx/relu2onnx/build/internal/square"
 	"github.com/relu2onnx/relu2onnx/formula"
 	"github.com/relu2onnx/relu2onnx/interval"
@@ -41,7 +42,7 @@ func findPeriod(f *formula.Expr, x interval.Interval) (period, bool) {
 	}
 	p := period{folded: folded, rate: over[1].Div(interval.Pi())}
 	anchor := min(max(0, x.Lo), x.Hi)
-	p.phase = argument(interval.Variable(interval.Point(anchor), 0))[0].Div(interval.Pi()).Sub(p.rate.Scale(anchor))
+	p.phase = curve.Enclosure(argument, anchor).Div(interval.Pi()).Sub(p.rate.Scale(anchor))
 	if wave.Op() == formula.OpSin {
 		p.phase = p.phase.Shift(-0.5)
 	}

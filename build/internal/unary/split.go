@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/build/block"
+	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 	"github.com/relu2onnx/relu2onnx/interval"
 )
 
@@ -41,7 +42,7 @@ func (s *search) trySplit(whole *view) error {
 			return err
 		}
 	}
-	level := block.Constant(whole.f(interval.Variable(interval.Point(cut), 0))[0])
+	level := block.Constant(curve.Enclosure(whole.f, cut))
 	both := func(c *block.Circuit, z, base block.Signal) block.Signal {
 		past := z.Shift(-cut)
 		left, right := sides[0].Wire(c, c.Relu(past.Neg()).Neg().Shift(cut)), sides[1].Wire(c, c.Relu(past).Shift(cut))
