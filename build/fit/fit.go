@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/compile"
@@ -98,13 +99,25 @@ func (t Table) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) 
 	if f.Rule == grid.Cubic {
 		problem.MaxWeights = min(problem.MaxWeights, maxCubicWeights)
 	}
+	var forecast forecast
 	if len(f.Axes) == 1 { // its one design is as near the table as any surrogate
 		problem.Skip |= spec.Distillation
+	} else if forecast = f.forecast(problem.Limit()); forecast.keepsKinks {
+		// Exact lines hand all their tolerance on to the products, which the caps of a survey would forbid.
+		problem.Skip |= spec.CellGains
 	}
+	divide := sync.OnceValues(func() (*division, error) { return f.divide(ctx, problem.Limit()) })
 	result, err := distil.Contest{
 		Problem: problem, Original: t.Lookup, Box: t.Lookup.Box(),
 		Open:   func(box formula.Box) (*surrogate.Source, error) { return surrogate.OfTable(t.Lookup, box) },
-		Direct: func(c *compile.Compiler) (*compile.Outcome, error) { return f.compile(ctx, c, problem) },
+		Direct: func(c *compile.Compiler) (*compile.Outcome, error) { return f.compile(ctx, c, problem, divide) },
+		LeastMesh: func() int {
+			products := 0
+			if d, err := divide(); err == nil {
+				products = d.products()
+			}
+			return forecast.leastMesh(problem, len(f.Values), products)
+		},
 	}.Run(ctx)
 	if err != nil {
 		return nil, err
@@ -115,27 +128,32 @@ func (t Table) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) 
 
 // compile returns the table's network, with a note of what it is made of. If rounding leaves the first
 // division too little, it tries one with smaller residuals.
-func (f fitter) compile(ctx context.Context, c *compile.Compiler, problem *block.Problem) (*compile.Outcome, error) {
+func (f fitter) compile(ctx context.Context, c *compile.Compiler, problem *block.Problem, first func() (*division, error)) (*compile.Outcome, error) {
 	const finer, nearMiss = 8, 2 // empirical
-	for tolerance := problem.Limit(); ; tolerance /= finer {
-		d, err := f.divide(ctx, tolerance)
-		if err != nil {
-			return nil, err
-		}
-		plan, err := d.plan()
-		if err != nil {
-			return nil, err
-		}
-		found, err := c.Compile(ctx, plan, problem.Shape())
-		if err == nil {
-			found.Note = d.describe(found)
-			return found, nil
-		}
-		unreachable, ok := errors.AsType[*spec.UnreachableError](err)
-		if !ok || len(f.Axes) == 1 || unreachable.Best > nearMiss*problem.Eps || tolerance < problem.Limit() {
-			return nil, err
-		}
+	d, err := first()
+	if err != nil {
+		return nil, err
 	}
+	found, err := d.compile(ctx, c, problem.Shape())
+	if unreachable, ok := errors.AsType[*spec.UnreachableError](err); !ok || len(f.Axes) == 1 || unreachable.Best > nearMiss*problem.Eps {
+		return found, err
+	}
+	if d, err = f.divide(ctx, problem.Limit()/finer); err != nil {
+		return nil, err
+	}
+	return d.compile(ctx, c, problem.Shape())
+}
+
+func (d *division) compile(ctx context.Context, c *compile.Compiler, shape spec.Shape) (*compile.Outcome, error) {
+	plan, err := d.plan()
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.Compile(ctx, plan, shape)
+	if err == nil {
+		found.Note = d.describe(found)
+	}
+	return found, err
 }
 
 // fitter is a table that is to be fitted in one type.

@@ -37,6 +37,8 @@ type Contest struct {
 	Direct func(*compile.Compiler) (*compile.Outcome, error)
 	// LeastRelus, unless nil, estimates that size from below, so that a surrogate which is smaller still can spare it.
 	LeastRelus func(*compile.Compiler) int
+	// LeastMesh, unless nil, does the same for a mesh, in the size that is to be small. The mesh then waits for the source.
+	LeastMesh func() int
 }
 
 // Run returns the smallest network.
@@ -123,7 +125,9 @@ func (j *judge) choose(c *compile.Compiler) (*compile.Outcome, error) {
 		return j.Direct(c)
 	}
 	progress.Start(j.ctx, "fitting surrogates", 0)
-	j.enter(j.search.mesh())
+	if j.LeastMesh == nil {
+		j.enter(j.search.mesh())
+	}
 	if j.LeastRelus != nil && j.Problem.Minimize.CountsRelus() {
 		least := j.LeastRelus(c)
 		if j.enterLayer(least); j.best != nil && j.best.Measures.Relus <= least {
@@ -138,10 +142,23 @@ func (j *judge) choose(c *compile.Compiler) (*compile.Outcome, error) {
 		return nil, err
 	}
 	progress.Start(j.ctx, "fitting surrogates", 0)
+	if j.LeastMesh != nil && j.LeastMesh() < j.sizeToBeat() {
+		j.enter(j.search.mesh())
+	}
 	if j.enterLayer(math.MaxInt); j.best == nil {
 		return nil, err
 	}
 	return j.best, nil
+}
+
+func (j *judge) sizeToBeat() int {
+	switch {
+	case j.best == nil:
+		return math.MaxInt
+	case j.Problem.Minimize.CountsRelus():
+		return j.best.Measures.Relus
+	}
+	return j.best.Measures.Nonzeros
 }
 
 // enterLayer trains one of at most so many hinges, as long as it promises to be the best.

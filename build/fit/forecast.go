@@ -1,0 +1,79 @@
+package fit
+
+import (
+	"math"
+
+	"github.com/relu2onnx/relu2onnx/build/internal/block"
+	"github.com/relu2onnx/relu2onnx/build/spec"
+	"github.com/relu2onnx/relu2onnx/internal/grid"
+)
+
+// forecast says, from a table's values alone, which passes cannot make its network smaller. It proves nothing.
+type forecast struct {
+	// knots is about how many a mesh of package distil needs along all the axes. It errs low.
+	knots float64
+	// keepsKinks says that the rule is linear, and that the tolerance can hide few of the table's kinks.
+	keepsKinks bool
+}
+
+func (f fitter) forecast(tolerance float64) (c forecast) {
+	const mostKinks = 0.6 // of a table's; empirical
+	kinks, kept := 0, 0.0
+	for a, axis := range f.Axes {
+		// A finely sampled curve bends too little from point to point to be told from noise, so longer steps count too.
+		most := 0.0
+		for step := 1; 2*step < len(axis); step *= 2 {
+			sum := 0.0
+			for i := step; i+step < len(axis); i += step {
+				knots := f.knotsAround(a, i, step, tolerance)
+				if sum += knots; step == 1 {
+					kinks, kept = kinks+1, kept+min(knots, 1)
+				}
+			}
+			most = max(most, sum)
+		}
+		c.knots += most
+	}
+	c.keepsKinks = f.Rule == grid.Linear && kept > mostKinks*float64(kinks)
+	return c
+}
+
+// knotsAround estimates those for a step about point i of an axis. They go with the root of the largest bend there.
+func (f fitter) knotsAround(a, i, step int, tolerance float64) float64 {
+	const perKnot, hidden = 2.3, 0.5 // bends, in tolerances; empirical
+	axis, stride := f.Axes[a], 1
+	for _, later := range f.Axes[a+1:] {
+		stride *= len(later)
+	}
+	share, bend := (axis[i]-axis[i-step])/(axis[i+step]-axis[i-step]), 0.0
+	for k, values := range f.Values {
+		largest := 0.0
+		for first := i * stride; first < len(values); first += len(axis) * stride {
+			for j := first; j < first+stride; j++ {
+				before, after := values[j-step*stride], values[j+step*stride]
+				largest = max(largest, math.Abs(values[j]-math.FMA(share, after-before, before)))
+			}
+		}
+		bend = max(bend, largest/f.looseness(k)/tolerance)
+	}
+	if bend <= hidden {
+		return 0
+	}
+	return math.Sqrt(bend / perKnot)
+}
+
+// leastMesh estimates the size of a mesh from below, for a table of so many products. Each knot takes a hinge, and
+// a weight for each function of its input.
+func (c forecast) leastMesh(p *block.Problem, outputs, products int) int {
+	const margin, perHinge = 0.9, 2 // the first is empirical
+	size := margin * c.knots
+	switch {
+	case c.keepsKinks: // the factors have just those, and a mesh needs several knots for each
+		return math.MaxInt
+	case p.Minimize == spec.Time:
+		return 0
+	case !p.Minimize.CountsRelus():
+		size *= float64(perHinge + outputs + products)
+	}
+	return int(min(size, math.MaxInt32))
+}
