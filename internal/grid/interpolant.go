@@ -121,16 +121,17 @@ func (f *Interpolant) Enclose(box formula.Box, out []interval.Interval) error {
 	if len(box) != f.Inputs() || len(out) != f.Outputs() || !interval.AllFinite(box) {
 		return fmt.Errorf("the interpolant takes %d finite inputs and gives %d outputs", f.Inputs(), f.Outputs())
 	}
+	if !slices.ContainsFunc(box, func(side interval.Interval) bool { return !side.IsPoint() }) {
+		f.enclosePoint(box, out)
+		return nil
+	}
 	p := f.newPatch()
 	for j := range out {
 		first := true
 		for cell := range f.cells(box).all {
 			p.load(j, cell)
 			for a, side := range box {
-				part := f.part(a, cell[a], side)
-				width := interval.Point(part.Hi).Shift(-part.Lo)
-				p.expand(a, part.Lo)
-				p.along(a, func(c []interval.Interval) { toBernstein(c, width) })
+				p.toBernstein(a, f.part(a, cell[a], side))
 			}
 			if first {
 				out[j], first = p.coefficients[0], false
@@ -141,6 +142,42 @@ func (f *Interpolant) Enclose(box formula.Box, out []interval.Interval) error {
 		}
 	}
 	return nil
+}
+
+// enclosePoint puts in one input after another, so that each leaves fewer coefficients. Neighbouring cells
+// agree where they meet, so one is enough. At u past the start of a cell and w before its end, with h = u + w,
+// the spline with values y and second derivatives m is
+//
+//	y0 + (y1 - y0) u/h - (m0 (h + w) + m1 (h + u)) u w/(6h)
+func (f *Interpolant) enclosePoint(x formula.Box, out []interval.Interval) {
+	at, size := f.cells(x).last, 1
+	var weights [MaxInputs][3]interval.Interval // of y1 - y0, m0 and m1
+	for a := range x {
+		start, end := f.axes[a][at[a]], interval.Point(f.axes[a][at[a]+1])
+		u, w, h := x[a].Shift(-start), end.Sub(x[a]), end.Shift(-start)
+		t := u.Div(h)
+		if weights[a][0], size = t, size*f.terms; f.terms == 4 {
+			bow := t.Mul(w).Div(interval.Point(-6))
+			weights[a][1], weights[a][2] = bow.Mul(h.Add(w)), bow.Mul(h.Add(u))
+		}
+	}
+	var room [4 * 4 * 4]interval.Interval
+	for j := range out {
+		c := room[:size]
+		f.gather(c, j, at)
+		for _, weight := range weights[:len(x)] {
+			n := len(c) / f.terms
+			for i, y0 := range c[:n] {
+				change := c[n+i].Sub(y0).Mul(weight[0])
+				if f.terms == 4 {
+					change = change.Add(c[2*n+i].Mul(weight[1])).Add(c[3*n+i].Mul(weight[2]))
+				}
+				c[i] = y0.Add(change)
+			}
+			c = c[:n]
+		}
+		out[j] = c[0]
+	}
 }
 
 // SeriesCells is the most cells over which [Interpolant.Series] says anything.

@@ -68,6 +68,27 @@ func TestEnclosuresHoldTheExactInterpolant(t *testing.T) {
 	}
 }
 
+// A whole cell has a formula of its own, and one that is a float shorter has not.
+func TestAWholeCellIsEnclosedAsItsPartsAre(t *testing.T) {
+	rng := rand.New(rand.NewPCG(13, 14))
+	for trial := range 12 {
+		l := randomLookup(t, rng, trial, 2)
+		var cell, shorter formula.Box
+		var x []float64
+		for _, axis := range l.Axes {
+			ends := axis[rng.IntN(len(axis)-1):]
+			lo, hi := ends[0], ends[1]
+			cell, shorter = append(cell, interval.Interval{Lo: lo, Hi: hi}), append(shorter, interval.Interval{Lo: lo, Hi: math.Nextafter(hi, lo)})
+			x = append(x, lo+(hi-lo)*rng.Float64())
+		}
+		got, want := make([]interval.Interval, 1), make([]interval.Interval, 1)
+		if l.Enclose(cell, got) != nil || l.Enclose(shorter, want) != nil || !holds(got[0], gridtest.Exact(l.Grid, l.Rule, x)[0]) ||
+			math.Abs(got[0].Lo-want[0].Lo)+math.Abs(got[0].Hi-want[0].Hi) > 1e-9*want[0].Mag() {
+			t.Fatalf("trial %d, on %v: got %v, want %v", trial, cell, got, want)
+		}
+	}
+}
+
 // Along a segment, Taylor's theorem must hold with every remainder that the series claims.
 func TestSeriesBoundTheirRemainders(t *testing.T) {
 	const order = 5

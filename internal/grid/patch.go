@@ -104,17 +104,24 @@ func (f *Interpolant) newPatch() *patch {
 	return &patch{Interpolant: f, coefficients: make([]interval.Interval, size), line: make([]interval.Interval, f.terms)}
 }
 
-// load takes the form that the grid holds. Along each axis, that is the values at the
-// cell's two ends, and for a cubic rule then the second derivatives there.
+// load takes the form that the grid holds.
 func (p *patch) load(output int, c cell) {
 	p.cell = c
-	for i := range p.coefficients {
+	p.gather(p.coefficients, output, c)
+}
+
+// gather fills a cube with what the grid holds of a cell. Along each axis, that is the values at the
+// cell's two ends, and for a cubic rule then the second derivatives there.
+func (f *Interpolant) gather(cube []interval.Interval, output int, c cell) {
+	bits := f.terms / 2 // of an index, for each axis
+	for i := range cube {
 		set, point, stride := 0, 0, 1
-		for a, rest := len(p.axes)-1, i; a >= 0; a, rest = a-1, rest/p.terms {
-			k := rest % p.terms
-			set, point, stride = set|k/2<<a, point+(c[a]+k%2)*stride, stride*len(p.axes[a])
+		for a, rest := len(f.axes)-1, i; a >= 0; a, rest = a-1, rest>>bits {
+			k := rest & (f.terms - 1)
+			second, end := k>>1, k&1
+			set, point, stride = set|second<<a, point+(c[a]+end)*stride, stride*len(f.axes[a])
 		}
-		p.coefficients[i] = p.data[output][set][point]
+		cube[i] = f.data[output][set][point]
 	}
 }
 
@@ -159,11 +166,31 @@ func shiftLowest(c []interval.Interval, offset interval.Interval, count int) {
 	}
 }
 
-// toBernstein turns the coefficients of a polynomial of degree n into its Bernstein
+// toBernstein turns an axis from the loaded form to the Bernstein coefficients on a part of the cell. On all
+// of it, those of a linear rule are its values, and those of a cubic one
+//
+//	y0,   y0 + (y1 - y0)/3 - h^2 (2 m0 + m1)/18,   y1 - (y1 - y0)/3 - h^2 (m0 + 2 m1)/18,   y1
+func (p *patch) toBernstein(a int, part interval.Interval) {
+	width := interval.Point(part.Hi).Shift(-part.Lo)
+	switch ends := p.axes[a][p.cell[a]:]; {
+	case part.Lo != ends[0] || part.Hi != ends[1]:
+		p.expand(a, part.Lo)
+		p.along(a, func(c []interval.Interval) { powersToBernstein(c, width) })
+	case p.terms == 4:
+		bow := width.Mul(width).Div(interval.Point(18))
+		p.along(a, func(c []interval.Interval) {
+			y0, y1, m0, m1 := c[0], c[1], c[2], c[3]
+			third, both := y1.Sub(y0).Div(interval.Point(3)), m0.Add(m1)
+			c[1], c[2], c[3] = y0.Add(third.Sub(both.Add(m0).Mul(bow))), y1.Sub(third.Add(both.Add(m1).Mul(bow))), y1
+		})
+	}
+}
+
+// powersToBernstein turns the coefficients of a polynomial of degree n into its Bernstein
 // coefficients on [0, width]:
 //
 //	b_i = sum_k C(i,k) c_k width^k / C(n,k)
-func toBernstein(c []interval.Interval, width interval.Interval) {
+func powersToBernstein(c []interval.Interval, width interval.Interval) {
 	if width.Mag() == 0 {
 		for k := range c {
 			c[k] = c[0]
