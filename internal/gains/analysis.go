@@ -1,7 +1,6 @@
 package gains
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -12,7 +11,6 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/internal/program"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
 )
 
 // Options say how far an analysis goes.
@@ -21,6 +19,8 @@ type Options struct {
 	Gains bool
 	// Work is about the most multiplications that one cover may take. 2^30 is a second or two.
 	Work int
+	// Cost, unless nil, estimates what depends on a survey's ranges. A cover is cut short once more cells lower that little.
+	Cost func(Survey) float64
 	// Weights say how much an error in each output matters, if not equally. They steer, and enter no bound.
 	Weights []float64
 }
@@ -36,9 +36,8 @@ const (
 	// From so many functions in a row, slack is given coordinates, if that leaves so many cells.
 	deepNesting, fewestCells        = 5, 64
 	manyProducts, fewestJoinedCells = 8, 4
-
-	// A cell is fine enough once its gains and ranges overshoot the samples' by these shares.
-	gainSlack, rangeSlack = 1.0 / 16, 1.0 / 12
+	// For ranges alone two in a row are enough, if cells must divide so many inputs, and sums have so many terms.
+	manyAxes, manyTerms = 3, 4
 )
 
 // Analysis surveys one program. Its Allowance starts at zero, and may be changed between surveys.
@@ -55,9 +54,6 @@ type Analysis struct {
 	finest  []int // by value: the scale of its function's finest tiles
 	budget  int   // in cells
 	workers []*analyser
-	// inherits keeps each cell at least as tight as the one that it is half of. A builder goes without,
-	// since a checker would then have to halve the cells as it did.
-	inherits bool
 }
 
 // New readies an analysis.
@@ -121,13 +117,17 @@ func (a *Analysis) chooseCoordinates(work, depth int) {
 	isFunction := func(v int) bool { return p.Nodes[v].Op == program.Apply }
 	isFactor := func(v int) bool { return isFunction(v) && factors[v] >= manyProducts }
 	isJunction := func(v int) bool { return p.Nodes[v].Junction && (isFunction(v) || p.Nodes[v].IsAffine()) }
+	deep := depth >= deepNesting
+	if !a.Gains {
+		deep = depth > 1 && len(a.axes) >= manyAxes && weights > manyTerms*nodes
+	}
 	joined := depth >= deepNesting && slices.ContainsFunc(p.Nodes, func(n program.Node) bool { return n.Junction })
 	for _, choice := range []struct {
 		isNamed func(v int) bool
 		cells   int
 	}{
 		{func(v int) bool { return joined && (isJunction(v) || isFactor(v)) }, fewestJoinedCells},
-		{func(v int) bool { return a.Gains && depth >= deepNesting && isFunction(v) }, fewestCells},
+		{func(v int) bool { return deep && isFunction(v) }, fewestCells},
 		{isFactor, fewestCells},
 	} {
 		for v := range p.Nodes {
@@ -156,7 +156,11 @@ func countFactors(p *program.Program) []int {
 	return counts
 }
 
-func (a *Analysis) analyse(ctx context.Context, boxes []formula.Box) ([]cell, error) {
+// analyse follows the given inputs, which are the analysis's own or none.
+func (a *Analysis) analyse(ctx context.Context, boxes []formula.Box, axes []int) ([]cell, error) {
+	for _, w := range a.workers {
+		w.follow(axes)
+	}
 	cells := make([]cell, len(boxes))
 	return cells, parallel.Each(ctx, len(a.workers), len(boxes), func(worker, i int) error {
 		cells[i] = a.workers[worker].analyse(boxes[i])
@@ -190,125 +194,11 @@ func (a *Analysis) Sample(ctx context.Context, count int) (Survey, error) {
 			points[i] = append(points[i], interval.Point(min(max(x, side.Lo), side.Hi)))
 		}
 	}
-	cells, err := a.analyse(ctx, points)
+	cells, err := a.analyse(ctx, points, nil)
 	if err != nil {
 		return Survey{}, err
 	}
 	return a.summarise(cells), nil
-}
-
-// Cover surveys the whole box, until the ranges and the effect of the given local errors are close to
-// what the samples show.
-func (a *Analysis) Cover(ctx context.Context, samples Survey, errors []float64) (Survey, error) {
-	seen := samples.Worst(errors)
-	return a.cover(ctx, func(c cell) float64 { return a.excess(c, samples, errors, seen) })
-}
-
-// Wanted is what a survey is to show.
-type Wanted struct {
-	Ranges []interval.Interval // by value
-	Limits []Limit
-}
-
-// Limit is one on [Survey.Bound].
-type Limit struct {
-	Output int
-	Errors []float64
-	Most   float64
-}
-
-// Confirm surveys the whole box until it shows what is wanted. The caller must see whether it did.
-func (a *Analysis) Confirm(ctx context.Context, want Wanted) (Survey, error) {
-	const rangesFirst, maxForALimit = 4, 3 // empirical: nothing holds without the ranges
-	// The survey that found them may have split more luckily, so a short one goes on while a range is open.
-	const longer, short = 4, 1 << 28
-	excessOf := func(c cell) (excess float64) {
-		for v, r := range c.ranges {
-			if wanted := want.Ranges[v]; !wanted.Encloses(r) {
-				excess = max(excess, rangesFirst, rangesFirst+(r.Hull(wanted).Width()/wanted.Width()))
-			}
-		}
-		for _, l := range want.Limits {
-			if effect := worst(c.gains[l.Output:][:1], nil, l.Errors); !(effect <= l.Most*(1-0x1p-30)) {
-				excess = max(excess, maxForALimit-max(l.Most, 0)/effect)
-			}
-		}
-		if math.IsNaN(excess) {
-			return math.Inf(1)
-		}
-		return excess
-	}
-	own := *a
-	own.inherits = true // or a goal that was just met could be lost by going on
-	s, err := own.cover(ctx, excessOf)
-	if err != nil || a.Work > short || slices.EqualFunc(want.Ranges, s.Ranges, interval.Interval.Encloses) {
-		return s, err
-	}
-	own.budget *= longer
-	return own.cover(ctx, excessOf)
-}
-
-// cover surveys the whole box by branch and bound. It halves the cells whose excess is greatest, until
-// none is above 1 or the work is spent.
-func (a *Analysis) cover(ctx context.Context, excessOf func(cell) float64) (Survey, error) {
-	stage := progress.Start(ctx, "bounding ranges and gains", a.budget)
-	type ranked struct {
-		cell
-		excess float64
-	}
-	var open []ranked
-	var cells, halved []cell
-	for boxes, spent := []formula.Box{a.program.Box}, 0; len(boxes) > 0; {
-		found, err := a.analyse(ctx, boxes)
-		if err != nil {
-			return Survey{}, err
-		}
-		stage.Add(len(boxes))
-		spent, boxes = spent+len(boxes), nil
-		for i, c := range found {
-			if a.inherits && halved != nil {
-				c.meet(halved[i/2])
-			}
-			if excess := excessOf(c); excess > 1 && c.axis >= 0 {
-				open = append(open, ranked{c, excess})
-			} else {
-				cells = append(cells, c)
-			}
-		}
-		slices.SortStableFunc(open, func(a, b ranked) int { return cmp.Compare(b.excess, a.excess) })
-		split := min(len(open), maxWorkers+len(open)/4, (a.budget-spent)/2)
-		halved = halved[:0]
-		for _, c := range open[:split] {
-			lo, hi := interval.Halves(c.box, c.axis)
-			boxes, halved = append(boxes, lo, hi), append(halved, c.cell)
-		}
-		open = slices.Delete(open, 0, split)
-	}
-	for _, c := range open {
-		cells = append(cells, c.cell)
-	}
-	return a.summarise(cells), nil
-}
-
-// excess says how far a cell's bounds overshoot the samples, where 1 is too little to cost much.
-func (a *Analysis) excess(c cell, samples Survey, errors []float64, seen float64) float64 {
-	// A range that the samples see as a point must not draw all the work.
-	const minWidth, maxForARange = 0x1p-10, 16
-	excess := 0.0
-	if seen > 0 {
-		excess = (worst(c.gains, a.Weights, errors)/seen - 1) / gainSlack
-	}
-	if math.IsNaN(excess) {
-		return math.Inf(1)
-	}
-	for v, r := range c.ranges {
-		n, sampled := &a.program.Nodes[v], samples.Ranges[v]
-		if n.Op == program.Sum && !n.Range.IsFinite() && !sampled.Encloses(r) {
-			overshoot := max(sampled.Lo-r.Lo, r.Hi-sampled.Hi) / math.FMA(minWidth, sampled.Mag(), sampled.Width())
-			excess = max(excess, min(overshoot/rangeSlack, maxForARange))
-		}
-	}
-	return excess
 }
 
 // Unbounded returns the first function that has no bounded value, or else none that has no bounded

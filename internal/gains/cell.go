@@ -61,7 +61,8 @@ func (c coordinates) inGain(v int) int {
 // analyser analyses cells, one at a time.
 type analyser struct {
 	*Analysis
-	cache relaxationCache
+	coordinates // those of the analysis, or at a point those less the inputs
+	cache       relaxationCache
 
 	values  []zonotope
 	apart   []float64  // by value: bounds |v' - v| on the cell
@@ -72,12 +73,26 @@ type analyser struct {
 
 func (a *Analysis) newAnalyser() *analyser {
 	count := len(a.program.Nodes)
-	w := &analyser{Analysis: a, values: newZonotopes(count, a.inValue), apart: make([]float64, count)}
+	w := &analyser{Analysis: a, coordinates: a.coordinates, values: newZonotopes(count, a.inValue), apart: make([]float64, count)}
 	w.scratch.axes = make([]float64, a.inGain(0))
 	if a.Gains {
 		w.slopes, w.gains = newZonotopes(count, a.inValue), newZonotopes(count, a.inGain)
 	}
 	return w
+}
+
+// follow makes the zonotopes as long as some inputs need.
+func (w *analyser) follow(axes []int) {
+	if len(axes) == len(w.axes) {
+		return
+	}
+	w.axes = axes
+	for v := range w.values {
+		w.values[v].axes = w.values[v].axes[:w.inValue(v)]
+		if w.Gains {
+			w.slopes[v].axes, w.gains[v].axes = w.slopes[v].axes[:w.inValue(v)], w.gains[v].axes[:w.inGain(v)]
+		}
+	}
 }
 
 func (w *analyser) analyse(box formula.Box) cell {

@@ -23,5 +23,5 @@
 // At a cut the slopes are taken as 0, and d_i includes all that the arguments' errors bring. That
 // serves where a slope is infinite, as at a root, or where errors do not add, as at a maximum.
 //
-// The choice of cells and coordinates, in analysis.go, affects only how tight the bound is.
+// The choice of cells and coordinates, in cover.go and analysis.go, affects only how tight the bound is.
 package gains

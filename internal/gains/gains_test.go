@@ -162,3 +162,24 @@ func TestCoverIsTight(t *testing.T) {
 		}
 	}
 }
+
+func TestACoverThatIsCutShortStillHolds(t *testing.T) {
+	rng, cutShort := rand.New(rand.NewPCG(9, 10)), 0
+	for range 60 {
+		r := newReference(rng)
+		a := New(r.program, Options{Work: 1 << 22, Cost: func(Survey) float64 { return 1 }})
+		a.Allowance = r.Allowance
+		cover := must.Get(a.Cover(t.Context(), must.Get(a.Sample(t.Context(), 4)), a.Caps))
+		if cover.CutShort {
+			cutShort++
+		}
+		for range 64 {
+			targets := r.targets(r.pointIn(r.program.Box))
+			checkRanges(t, cover.Ranges, targets)
+			checkRanges(t, cover.Ranges, r.run(targets, r.largestErrors()))
+		}
+	}
+	if cutShort < 10 {
+		t.Errorf("only %d covers were cut short", cutShort)
+	}
+}

@@ -35,7 +35,7 @@ func Ranges(ctx context.Context, p *program.Program, work int, aim func(v int, s
 			a.finest[v] = max(a.finest[v], interval.ExponentAbove(min(samples.Ranges[n.Args[0]].Width(), 1))-tileHalvings)
 		}
 	}
-	found, err := a.cover(ctx, func(c cell) (excess float64) {
+	found, err := a.newCover(ctx).refine(ctx, a.budget, func(c cell) (excess float64) {
 		for v, r := range c.ranges {
 			if !goals[v].Encloses(r) {
 				excess = max(excess, 2+min(r.Width(), math.MaxFloat64)/max(samples.Ranges[v].Width(), math.SmallestNonzeroFloat64))

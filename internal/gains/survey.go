@@ -13,6 +13,8 @@ type Survey struct {
 	Ranges []interval.Interval // by value
 	// Gains holds a row for each cell and output, cell by cell, and in it a gain for each value.
 	Gains [][]float64
+	// CutShort says that the cover would have had more cells but for [Options.Cost].
+	CutShort bool
 
 	outputs int
 	weights []float64 // those of the options

@@ -87,9 +87,16 @@ func (p *Plan) knownRanges() []interval.Interval {
 	return ranges
 }
 
-// surveyRanges finds the ranges of a program that approximates nothing, in exact arithmetic.
-func (j *job) surveyRanges(ctx context.Context) error {
+// surveyRanges finds the ranges of a program that approximates nothing, in exact arithmetic. A brief survey
+// ends once more cells would hardly lower the rounding.
+func (j *job) surveyRanges(ctx context.Context, brief bool) error {
 	a := gains.New(j.Program, gains.Options{Work: cmp.Or(j.SurveyWork, rangingWork)})
+	if brief {
+		a.Cost = func(s gains.Survey) float64 {
+			j.assess(ctx, s.Ranges)
+			return j.outputRounding()
+		}
+	}
 	for v := range j.needed {
 		a.Caps[v] = j.fixedError(v, a.Rough)
 	}

@@ -164,11 +164,11 @@ func (c *Compiler) Compile(ctx context.Context, p *Plan, shape spec.Shape) (*Out
 }
 
 // compileUnranged surveys until the caps hold. Gains take longer than ranges, so a program that
-// approximates nothing goes without them if its rounding is small enough as it is.
+// approximates nothing goes without them if its rounding is small enough as it is, and with few cells if they will do.
 func (j *job) compileUnranged(ctx context.Context, shape spec.Shape) (*Outcome, error) {
 	const hopeful, farOff = 2, 16 // times eps; empirical
-	if j.blocks == 0 {
-		if err := j.surveyRanges(ctx); err != nil {
+	for brief := true; j.blocks == 0; brief = false {
+		if err := j.surveyRanges(ctx, brief); err != nil {
 			return nil, err
 		}
 		for k, v := range j.Outputs { // no gains lower the rounding of the last row
@@ -179,9 +179,12 @@ func (j *job) compileUnranged(ctx context.Context, shape spec.Shape) (*Outcome, 
 		tooMuchWork := j.surveyed() > rangingWork
 		if tooMuchWork || j.outputRounding() < hopeful*j.problem.Eps {
 			found, err := j.attempt(ctx, shape)
-			if tooMuchWork || !errors.As(err, new(*spec.UnreachableError)) {
+			if tooMuchWork && !j.survey.CutShort || !errors.As(err, new(*spec.UnreachableError)) {
 				return found, err
 			}
+		}
+		if !j.survey.CutShort || !tooMuchWork && j.outputRounding() > farOff*j.problem.Eps {
+			break
 		}
 	}
 	caution := firstCaution
