@@ -92,8 +92,13 @@ func (m Model) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) 
 			}
 			return surrogate.OfModel(own)
 		},
-		Direct:     func(c *compile.Compiler) (*compile.Outcome, error) { return c.Compile(ctx, plan, problem.Shape()) },
-		LeastRelus: func(c *compile.Compiler) int { return c.LeastRelus(ctx, plan) },
+		Direct: func(c *compile.Compiler) (*compile.Outcome, error) { return c.Compile(ctx, plan, problem.Shape()) },
+		Least: func(c *compile.Compiler) (direct, mesh int) {
+			if problem.Minimize.CountsRelus() {
+				direct = c.LeastRelus(ctx, plan)
+			}
+			return direct, 0
+		},
 	}
 	if contest.Box, err = goal.Domain.Box(nil, network.Float64.Bits()); err != nil {
 		return nil, err

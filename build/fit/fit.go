@@ -111,12 +111,12 @@ func (t Table) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) 
 		Problem: problem, Original: t.Lookup, Box: t.Lookup.Box(),
 		Open:   func(box formula.Box) (*surrogate.Source, error) { return surrogate.OfTable(t.Lookup, box) },
 		Direct: func(c *compile.Compiler) (*compile.Outcome, error) { return f.compile(ctx, c, problem, divide) },
-		LeastMesh: func() int {
+		Least: func(*compile.Compiler) (direct, mesh int) {
 			products := 0
 			if d, err := divide(); err == nil {
 				products = d.products()
 			}
-			return forecast.leastMesh(problem, len(f.Values), products)
+			return forecast.least(problem.Minimize, len(f.Values), products)
 		},
 	}.Run(ctx)
 	if err != nil {

@@ -3,7 +3,6 @@ package fit
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/build/internal/block"
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/internal/grid"
 )
@@ -62,18 +61,23 @@ func (f fitter) knotsAround(a, i, step int, tolerance float64) float64 {
 	return math.Sqrt(bend / perKnot)
 }
 
-// leastMesh estimates the size of a mesh from below, for a table of so many products. Each knot takes a hinge, and
-// a weight for each function of its input.
-func (c forecast) leastMesh(p *block.Problem, outputs, products int) int {
-	const margin, perHinge = 0.9, 2 // the first is empirical
-	size := margin * c.knots
+// least estimates from below the sizes of a table's own network and of a mesh, if the first has so many products.
+// A product takes its squares, and some weights for two factors. Each knot of a mesh takes a hinge, and a weight for
+// each function of its input.
+func (c forecast) least(size spec.Size, outputs, products int) (direct, mesh int) {
+	// These are empirical, and but for the margin in nonzeros.
+	const margin, perSquares, mostForFactors, perHinge, perRelu = 0.9, 15, 45, 2, 5
+	direct, knots := products*int(perSquares+min(c.knots, mostForFactors)), margin*c.knots
 	switch {
-	case c.keepsKinks: // the factors have just those, and a mesh needs several knots for each
-		return math.MaxInt
-	case p.Minimize == spec.Time:
-		return 0
-	case !p.Minimize.CountsRelus():
-		size *= float64(perHinge + outputs + products)
+	case size == spec.Time:
+		direct, knots = 0, 0
+	case size.CountsRelus():
+		direct /= perRelu
+	default:
+		knots *= float64(perHinge + outputs + products)
 	}
-	return int(min(size, math.MaxInt32))
+	if c.keepsKinks { // the factors have just those, and a mesh needs several knots for each
+		return direct, math.MaxInt
+	}
+	return direct, int(min(knots, math.MaxInt32))
 }

@@ -35,10 +35,9 @@ type Contest struct {
 
 	// Direct compiles the source as it stands.
 	Direct func(*compile.Compiler) (*compile.Outcome, error)
-	// LeastRelus, unless nil, estimates that size from below, so that a surrogate which is smaller still can spare it.
-	LeastRelus func(*compile.Compiler) int
-	// LeastMesh, unless nil, does the same for a mesh, in the size that is to be small. The mesh then waits for the source.
-	LeastMesh func() int
+	// Least estimates from below the sizes of that and of a mesh, so that an entrant which is smaller still can
+	// spare them. They are in ReLUs if the problem counts those, and else in nonzeros. Zero says nothing.
+	Least func(*compile.Compiler) (direct, mesh int)
 }
 
 // Run returns the smallest network.
@@ -125,12 +124,12 @@ func (j *judge) choose(c *compile.Compiler) (*compile.Outcome, error) {
 		return j.Direct(c)
 	}
 	progress.Start(j.ctx, "fitting surrogates", 0)
-	if j.LeastMesh == nil {
+	leastDirect, leastMesh := j.Least(c)
+	if leastMesh <= leastDirect {
 		j.enter(j.search.mesh())
 	}
-	if j.LeastRelus != nil && j.Problem.Minimize.CountsRelus() {
-		least := j.LeastRelus(c)
-		if j.enterLayer(least); j.best != nil && j.best.Measures.Relus <= least {
+	if leastDirect > 0 {
+		if j.enterLayer(leastDirect); j.sizeToBeat() <= leastDirect {
 			return j.best, nil
 		}
 	}
@@ -142,7 +141,7 @@ func (j *judge) choose(c *compile.Compiler) (*compile.Outcome, error) {
 		return nil, err
 	}
 	progress.Start(j.ctx, "fitting surrogates", 0)
-	if j.LeastMesh != nil && j.LeastMesh() < j.sizeToBeat() {
+	if leastDirect < leastMesh && leastMesh < j.sizeToBeat() {
 		j.enter(j.search.mesh())
 	}
 	if j.enterLayer(math.MaxInt); j.best == nil {
@@ -161,14 +160,11 @@ func (j *judge) sizeToBeat() int {
 	return j.best.Measures.Nonzeros
 }
 
-// enterLayer trains one of at most so many hinges, as long as it promises to be the best.
-func (j *judge) enterLayer(most int) {
-	switch {
-	case j.best == nil:
-	case j.Problem.Minimize.CountsRelus():
-		most = min(most, j.best.Measures.Relus-1)
-	default:
-		most = min(most, j.best.Measures.Nonzeros/(1+j.search.trainer.directionsEach()))
+// enterLayer trains one of at most a size, as long as it promises to be the best.
+func (j *judge) enterLayer(size int) {
+	most := min(size, j.sizeToBeat()-1) // hinges
+	if !j.Problem.Minimize.CountsRelus() {
+		most = min(size, j.sizeToBeat()) / (1 + j.search.trainer.directionsEach())
 	}
 	// To a solver each of its hinges is a block of its own, and the blocks of a source are tables, which relax more tightly.
 	const knotsPerHinge = 2 // empirical: where HiGHS takes as long on either
