@@ -22,12 +22,11 @@ type expander struct {
 	series  map[tile]interval.Series
 }
 
-// tile is a point, or the interval that starts there, on a grid of steps 2^scale.
+// tile is the interval of so many steps from a point, on a grid of steps 2^scale.
 type tile struct {
-	function *program.Function
-	scale    int
-	index    int64
-	isPoint  bool
+	function     *program.Function
+	scale        int
+	index, steps int64
 }
 
 // newExpander returns one for some values and all that they read.
@@ -137,16 +136,11 @@ func (e *expander) apply(f *taylor, g *program.Function, z *taylor) {
 	}
 	scale := max(interval.ExponentAbove(x.Width())-tilesPerRange, interval.ExponentAbove(x.Mag())-40)
 	steps := x.Ldexp(-scale)
-	var over [maxOrder + 2]interval.Interval
-	first, last := tile{g, scale, int64(math.Floor(steps.Lo)), false}, int64(math.Floor(steps.Hi))
-	copy(over[:], e.seriesOn(first))
-	for i := first.index + 1; i <= last; i++ {
-		for k, c := range e.seriesOn(tile{g, scale, i, false}) {
-			over[k] = over[k].Hull(c)
-		}
-	}
+	first, last := int64(math.Floor(steps.Lo)), int64(math.Floor(steps.Hi))
+	row := tile{g, scale, first, last - first + 1}
+	over := e.seriesOn(row)
 	// The point is in the tiles too, since it is rounded down from within x to a finer grid.
-	point := tile{g, scale - pointsPerTile, int64(math.Floor(math.Ldexp(min(max(z.coefficients[0], x.Lo), x.Hi), pointsPerTile-scale))), true}
+	point := tile{g, scale - pointsPerTile, int64(math.Floor(math.Ldexp(min(max(z.coefficients[0], x.Lo), x.Hi), pointsPerTile-scale))), 0}
 	at, k := e.seriesOn(point), 0
 	for k <= e.degree && over[k+1].IsFinite() && at[k].IsFinite() {
 		k++
@@ -155,7 +149,7 @@ func (e *expander) apply(f *taylor, g *program.Function, z *taylor) {
 	case k == 0 || !over[0].IsFinite():
 		f.start(over[0])
 	case k == 1:
-		e.acrossKink(f, z, x, first, last)
+		e.acrossKink(f, z, x, row)
 	default:
 		w, sum, next := &e.scratch[0], &e.scratch[1], &e.scratch[2]
 		polynomial := *z
@@ -180,17 +174,17 @@ func (e *expander) apply(f *taylor, g *program.Function, z *taylor) {
 // For any slope a, g(z) = a z + (g(t) - a t) at some t in x. The second term is enclosed tile by tile: by
 // Taylor's theorem where g is smooth, and otherwise in ever smaller halves. With the chord's slope it varies by
 // only the square of the width of x if just the curvature jumps, as an ELU's does.
-func (e *expander) acrossKink(f, z *taylor, x interval.Interval, first tile, last int64) {
+func (e *expander) acrossKink(f, z *taylor, x interval.Interval, row tile) {
 	// Indices stay below 2^53 after so many halvings of one tile. Both limits are empirical.
 	const halvings, maxSplits = 11, 48
-	left, right := first.start(), tile{first.function, first.scale, last + 1, true}
+	left, right := row.start(), tile{row.function, row.scale, row.index + row.steps, 0}
 	a := (e.seriesOn(right)[0].Mid() - e.seriesOn(left)[0].Mid()) / (right.span().Lo - left.span().Lo)
 	if isHuge(a) {
 		a = 0
 	}
-	var tiles []tile
-	for t := first; t.index <= last; t.index++ {
-		tiles = append(tiles, t)
+	tiles := make([]tile, 0, 4*maxSplits)
+	for i := range row.steps {
+		tiles = append(tiles, row.step(i))
 	}
 	rest, isFirst := interval.Entire(), true
 	for i, most := 0, len(tiles)+2*maxSplits; i < len(tiles); i++ {
@@ -206,8 +200,8 @@ func (e *expander) acrossKink(f, z *taylor, x interval.Interval, first tile, las
 			at, p := e.seriesOn(t.start()), t.start().span()
 			step := part.Sub(p)
 			own = at[0].Sub(p.Scale(a)).Add(at[1].Shift(-a).Add(over[2].Mul(step)).Mul(step))
-		} else if len(tiles) < most && t.scale > first.scale-halvings {
-			tiles = append(tiles, tile{t.function, t.scale - 1, 2 * t.index, false}, tile{t.function, t.scale - 1, 2*t.index + 1, false})
+		} else if len(tiles) < most && t.scale > row.scale-halvings {
+			tiles = append(tiles, tile{t.function, t.scale - 1, 2 * t.index, 1}, tile{t.function, t.scale - 1, 2*t.index + 1, 1})
 			continue
 		}
 		if isFirst {
@@ -220,14 +214,11 @@ func (e *expander) acrossKink(f, z *taylor, x interval.Interval, first tile, las
 	f.settle(4)
 }
 
-func (t tile) start() tile { return tile{t.function, t.scale, t.index, true} }
+func (t tile) start() tile       { return tile{t.function, t.scale, t.index, 0} }
+func (t tile) step(i int64) tile { return tile{t.function, t.scale, t.index + i, 1} }
 
 func (t tile) span() interval.Interval {
-	x := interval.Interval{Lo: float64(t.index), Hi: float64(t.index + 1)}
-	if t.isPoint {
-		x.Hi = x.Lo
-	}
-	return x.Ldexp(t.scale)
+	return interval.Interval{Lo: float64(t.index), Hi: float64(t.index + t.steps)}.Ldexp(t.scale)
 }
 
 // seriesOn remembers series, which cost far more than all else. No answer depends on the earlier ones.
@@ -237,9 +228,17 @@ func (e *expander) seriesOn(t tile) interval.Series {
 	if known {
 		return s
 	}
-	if x := t.span(); t.function.IsDefined(x) {
+	switch x := t.span(); {
+	case t.steps > 1: // step by step, which is tighter
+		s = slices.Clone(e.seriesOn(t.step(0)))
+		for i := int64(1); i < t.steps; i++ {
+			for k, c := range e.seriesOn(t.step(i)) {
+				s[k] = s[k].Hull(c)
+			}
+		}
+	case t.function.IsDefined(x):
 		s = t.function.Series(interval.Variable(x, e.degree+1))
-	} else {
+	default:
 		s = interval.Constant(interval.Entire(), e.degree+1)
 	}
 	if len(e.series) >= capacity {

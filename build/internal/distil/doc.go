@@ -5,7 +5,7 @@
 // errors. A surrogate pays only for how the outputs bend, and its distance is proved as a whole. There are two:
 //
 //	mesh.go    for one or two inputs, a table with a linear rule and few products, whose factors share their knots
-//	train.go   one hidden layer, which is grown and fitted to the largest error: see layer.go, newton.go and grow.go
+//	train.go   one hidden layer, which is grown and fitted to the largest error: see layer.go, batch.go, newton.go and grow.go
 //
 // Nothing here proves anything. All work is counted and no search reads a clock, so the result is the same
 // on every machine.

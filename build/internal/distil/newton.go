@@ -109,25 +109,11 @@ type moments struct {
 func (b *batch) measure(planes []plane, residuals [][]float64, f loss) *moments {
 	// The weight of a small residual is raised, lest a step make it a large one. It is empirical.
 	const minWeight = 1.0 / 4
-	size, count := len(b.columns)+1, len(b.samples)
+	size, count := len(b.samples[0].point)+1, len(b.samples)
 	half, pulled := size*(size+1)/2, len(residuals)*size
 	m := &moments{size: size, planes: len(planes) + 1}
 	m.pairs, m.pulls = make([]float64, m.planes*m.planes*half), make([]float64, m.planes*pulled)
 
-	switches, z := make([][]int32, count+1), make([]float64, count)
-	switches[0], switches[count] = []int32{int32(len(planes))}, []int32{int32(len(planes))}
-	for p, plane := range planes {
-		b.trace(z, plane)
-		isOn := false
-		for i, height := range z {
-			if height > 0 != isOn {
-				isOn, switches[i] = !isOn, append(switches[i], int32(p))
-			}
-		}
-		if isOn {
-			switches[count] = append(switches[count], int32(p))
-		}
-	}
 	for _, column := range residuals {
 		for _, r := range column {
 			m.total += f.weight(r)
@@ -135,34 +121,8 @@ func (b *batch) measure(planes []plane, residuals [][]float64, f loss) *moments 
 	}
 	floor, slowness := minWeight*m.total/float64(count*len(residuals)), float64(int(1)<<f.squarings-1)
 
-	var on []int32
 	running, x, signed := make([]float64, half+pulled), unit(size, 0), make([]float64, half)
-	for i, switched := range switches {
-		for _, p := range switched {
-			sign := 1.0
-			at := slices.Index(on, p)
-			if at < 0 {
-				sign, on = -1, append(on, p)
-			}
-			for j := range signed {
-				signed[j] = sign * running[j]
-			}
-			row := m.pairs[int(p)*m.planes*half:]
-			for _, q := range on {
-				sums := row[int(q)*half:][:len(signed)]
-				for j, s := range signed {
-					sums[j] += s
-				}
-			}
-			dense.AddMultiple(m.pulls[int(p)*pulled:], sign, running[half:])
-			if m.work += int64(len(on) * (half + 2)); at >= 0 {
-				on[at] = on[len(on)-1]
-				on = on[:len(on)-1]
-			}
-		}
-		if i == count {
-			break
-		}
+	take := func(i int) {
 		copy(x[1:], b.samples[i].point)
 		weight := floor
 		for k, column := range residuals {
@@ -174,7 +134,51 @@ func (b *batch) measure(planes []plane, residuals [][]float64, f loss) *moments 
 			dense.AddMultiple(running[j*(j+1)/2:], weight*x[j], x[:j+1])
 		}
 	}
+	var on []int
+	taken := 0
+	turn := func(sample, p int) {
+		for ; taken < sample; taken++ {
+			take(taken)
+		}
+		sign := 1.0
+		at := slices.Index(on, p)
+		if at < 0 {
+			sign, on = -1, append(on, p)
+		}
+		for j := range signed {
+			signed[j] = sign * running[j]
+		}
+		addToEach(m.pairs[p*m.planes*half:], on, signed)
+		dense.AddMultiple(m.pulls[p*pulled:], sign, running[half:])
+		if m.work += int64(len(on) * (half + 2)); at >= 0 {
+			on[at] = on[len(on)-1]
+			on = on[:len(on)-1]
+		}
+	}
+	turn(0, len(planes))
+	b.switches(planes, turn)
+	turn(count, len(planes))
+	for _, p := range slices.Sorted(slices.Values(on)) {
+		turn(count, p)
+	}
 	return m
+}
+
+// addToEach adds v to some rows of a matrix. Three entries at a time stay in registers.
+func addToEach(matrix []float64, rows []int, v []float64) {
+	j, width := 0, len(v)
+	for ; j+3 <= width; j += 3 {
+		a, b, c := v[j], v[j+1], v[j+2]
+		for _, row := range rows {
+			sums := (*[3]float64)(matrix[row*width+j:])
+			sums[0], sums[1], sums[2] = sums[0]+a, sums[1]+b, sums[2]+c
+		}
+	}
+	for ; j < width; j++ {
+		for _, row := range rows {
+			matrix[row*width+j] += v[j]
+		}
+	}
 }
 
 // system returns the Gauss-Newton equations for steps in some directions, which come hinge by hinge. The damping

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sort"
 )
 
 // sample is a point with the teacher's outputs there.
@@ -55,13 +56,13 @@ type peak struct {
 func (t *teacher) peaks(l *layer, samples []sample, count int, random *rand.Rand) []peak {
 	const stepsPerAxis, shorter, longer = 12, 0.87, 1.3 // empirical
 	scratch := make([]float64, len(t.goals))
-	found := make([]peak, len(samples))
-	for i, s := range samples {
-		found[i] = peak{s, l.miss(s, scratch)}
+	var found []peak
+	for _, s := range samples {
+		if miss := l.miss(s, scratch); len(found) < count || miss > found[count-1].miss {
+			at := sort.Search(len(found), func(i int) bool { return found[i].miss < miss })
+			found = slices.Insert(found[:min(len(found), count-1)], at, peak{s, miss})
+		}
 	}
-	worstFirst := func(a, b peak) int { return cmp.Compare(b.miss, a.miss) }
-	slices.SortStableFunc(found, worstFirst)
-	found = found[:min(count, len(found))]
 	spacing := 1.0
 	for cells := 1; cells < len(samples); cells <<= len(t.axes) {
 		spacing /= 2
@@ -81,77 +82,6 @@ func (t *teacher) peaks(l *layer, samples []sample, count int, random *rand.Rand
 			}
 		}
 	}
-	slices.SortStableFunc(found, worstFirst)
+	slices.SortStableFunc(found, func(a, b peak) int { return cmp.Compare(b.miss, a.miss) })
 	return found
-}
-
-// batch holds samples along a Z-order curve, on which few hinges switch from one to the next.
-type batch struct {
-	samples []sample
-	columns [][]float64 // by coordinate and sample
-}
-
-func newBatch(samples []sample) *batch {
-	type placed struct {
-		sample
-		place uint64
-	}
-	inputs := len(samples[0].point)
-	bits := min(64/inputs, 16)
-	all := make([]placed, len(samples))
-	for i, s := range samples {
-		all[i].sample = s
-		for bit := bits - 1; bit >= 0; bit-- {
-			for _, x := range s.point {
-				cell := uint64(math.Ldexp(min(x+1, 1.9999), bits-1))
-				all[i].place = all[i].place<<1 | cell>>bit&1
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b placed) int { return cmp.Compare(a.place, b.place) })
-	b := &batch{columns: make([][]float64, inputs)}
-	for _, s := range all {
-		b.samples = append(b.samples, s.sample)
-		for a, x := range s.point {
-			b.columns[a] = append(b.columns[a], x)
-		}
-	}
-	return b
-}
-
-// trace sets z to a plane's values at the samples.
-func (b *batch) trace(z []float64, p plane) {
-	for i := range z {
-		z[i] = p[0]
-	}
-	for a, column := range b.columns {
-		slope, column := p[1+a], column[:len(z)]
-		for i, x := range column {
-			z[i] += float64(slope * x)
-		}
-	}
-}
-
-// residuals returns the teacher's values less a layer's, by output and sample.
-func (b *batch) residuals(l *layer) [][]float64 {
-	z, residuals := make([]float64, len(b.samples)), make([][]float64, len(l.affine))
-	for k, p := range l.affine {
-		b.trace(z, p)
-		residuals[k] = make([]float64, len(z))
-		for i, s := range b.samples {
-			residuals[k][i] = s.values[k] - z[i]
-		}
-	}
-	for _, h := range l.hinges {
-		b.trace(z, h.plane)
-		for k, w := range h.weights {
-			r := residuals[k][:len(z)]
-			for i, height := range z {
-				if height > 0 {
-					r[i] -= float64(w * height)
-				}
-			}
-		}
-	}
-	return residuals
 }
