@@ -46,6 +46,7 @@ func lineOf(rows []proof.Row, box interval.Interval, spend func(int) bool) (line
 		if !spend(len(sum.kinks)) {
 			break
 		}
+		sum.kinks = joined(sum.kinks)
 		isLane := running != nil && sum.extend(running, box)
 		if i == len(rows)-1 {
 			return sum.line(box), sum.miss, true
@@ -68,6 +69,21 @@ func (f *hingeSum) add(g hingeSum, weight float64) {
 	for _, k := range g.kinks {
 		f.kinks = append(f.kinks, kink{k.at, k.rise.Scale(weight)})
 	}
+}
+
+// joined sorts kinks in place, and adds up those at one point. A ladder of twin neurons would otherwise
+// double them at each rung.
+func joined(kinks []kink) []kink {
+	slices.SortStableFunc(kinks, func(a, b kink) int { return cmp.Compare(a.at, b.at) })
+	distinct := kinks[:0]
+	for _, k := range kinks {
+		if last := len(distinct) - 1; last >= 0 && distinct[last].at == k.at {
+			distinct[last].rise = distinct[last].rise.Add(k.rise)
+		} else {
+			distinct = append(distinct, k)
+		}
+	}
+	return distinct
 }
 
 // extend adds a running sum without copying its kinks, and takes over the room after them. It reports
@@ -109,15 +125,13 @@ func (f hingeSum) relu(box interval.Interval, hasSpan bool) (_ hingeSum, ok bool
 
 // line sorts the kinks, and follows them from the start of the box.
 func (f hingeSum) line(box interval.Interval) polyline.Line {
-	f.kinks = slices.Clone(f.kinks) // a running sum shares them
-	slices.SortStableFunc(f.kinks, func(a, b kink) int { return cmp.Compare(a.at, b.at) })
 	at, value, slope := box.Lo, f.start, f.slope
 	l := polyline.Line{Slopes: []interval.Interval{slope.enclose()}}
 	addKnot := func() {
 		l.Knots, l.Values, l.Slopes = append(l.Knots, interval.Point(at)), append(l.Values, value.enclose()), append(l.Slopes, slope.enclose())
 	}
 	addKnot()
-	for _, k := range f.kinks {
+	for _, k := range joined(slices.Clone(f.kinks)) { // a running sum shares them
 		if k.at > at {
 			value, at = value.plus(interval.Point(k.at).Shift(-at).Mul(slope.enclose())), k.at
 			addKnot()
