@@ -116,6 +116,9 @@ var specimens = sync.OnceValue(func() (all []specimen) {
 	narrow := formulas("x=-1:1,y=0:2", "x*y")
 	narrow.MaxWidth = 5
 	add(double, narrow)
+	fan := formulas("x=-1:1,y=-1:1", "hypot(x,y)")
+	fan.MaxDepth = 2
+	add(double, fan)
 	unitInterval, cusp := must.Get(formula.ParseDomain("x=0:1")), formula.MustParse("abs(x-1/3)")
 	all = append(all, built("book product", book.Product{Factors: 3}, single), built("book bspline", book.BSpline{Degree: 1, Dims: 2}, double),
 		built("book smooth", book.Smooth{Target: formula.MustParse("sin(x/2)"), Domain: must.Get(formula.ParseDomain("x=0:4"))}, double),
