@@ -64,6 +64,7 @@ type patch struct {
 	figures []float64
 	residue float64
 	work    int64
+	idle    int     // see maxIdleCuts
 	median  float64 // see [reducer.medianKnot]
 
 	spans  []interval.Interval // by node id

@@ -101,7 +101,7 @@ func (e *examiner) encloseTarget(c *cell, parent cell) {
 	}
 	pass := e.problem.TargetCost + 4*int64(len(c.box)+len(c.graph.slack))
 	if work := pass * int64(1+len(e.expander.directions)); work <= e.limit {
-		c.targets, c.ranges = e.expander.expand(c.box)
+		c.targets, c.ranges = e.expander.expandFrom(c.box, e.coreOf(c.box))
 		e.work += work
 	} else {
 		c.targets, c.ranges = e.expander.enclose(c.box)
@@ -115,7 +115,7 @@ func (r *reducer) modelOf(z *state) *taylorModel {
 	case z.model != nil:
 		return z.model
 	case !r.overBudget():
-		return r.enclose(z.form)
+		return r.enclose(z.form, false)
 	}
 	m := r.basis.newModel()
 	m.rest = z.span

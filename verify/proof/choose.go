@@ -3,6 +3,7 @@ package proof
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
@@ -13,6 +14,9 @@ import (
 // marginShare is the part of the margin that a shortcut may waste. It is empirical, like the other
 // such parts below: a larger one makes cells cheaper, and their bounds looser.
 const marginShare = 1.0 / 8
+
+// sliverShare is the part of a side's radius within which a knot counts as lying at its end.
+const sliverShare = 0x1p-28
 
 // isAtFloor reports whether an enclosure of the error passes the witness by little more than the
 // prover's own rounding, which does not shrink with the cell.
@@ -49,22 +53,42 @@ func (e *examiner) choose(c cell, miss, target *taylorModel) cut {
 	return best.atKnot(c.graph, c.box, e.knotsIn(c.box, best.axis))
 }
 
-// knotsIn returns the target's knots inside one side of a box.
+// knotsIn returns the target's knots inside the core of one side of a box.
 func (e *examiner) knotsIn(box formula.Box, axis int) []float64 {
-	target, ok := e.problem.Target.(Knotted)
-	if !ok {
-		return nil
-	}
-	knots := target.Knots(axis)
-	first, touches := slices.BinarySearch(knots, box[axis].Lo)
-	if touches {
-		first++
-	}
-	end, _ := slices.BinarySearch(knots, box[axis].Hi)
-	return knots[first:max(first, end)]
+	knots, _ := e.trim(box, axis)
+	return knots
 }
 
-// atKnot moves a cut to the most central knot of its input, in the graph or the target. That removes
+// coreOf returns a box less the slivers that knots of the target cut off its sides.
+func (e *examiner) coreOf(box formula.Box) formula.Box {
+	core := make(formula.Box, len(box))
+	for axis := range core {
+		_, core[axis] = e.trim(box, axis)
+	}
+	return core
+}
+
+// trim returns the core of one side, which holds its middle, and the knots inside that.
+func (e *examiner) trim(box formula.Box, axis int) (knots []float64, core interval.Interval) {
+	core = box[axis]
+	target, ok := e.problem.Target.(Knotted)
+	if !ok {
+		return nil, core
+	}
+	knots = target.Knots(axis)
+	inner := interval.Interval{Lo: math.FMA(sliverShare, core.Rad(), core.Lo), Hi: math.FMA(-sliverShare, core.Rad(), core.Hi)}
+	first := sort.Search(len(knots), func(i int) bool { return knots[i] > inner.Lo })
+	end := sort.Search(len(knots), func(i int) bool { return knots[i] >= inner.Hi })
+	if first > 0 {
+		core.Lo = max(core.Lo, knots[first-1])
+	}
+	if end < len(knots) {
+		core.Hi = min(core.Hi, knots[end])
+	}
+	return knots[first:max(first, end)], core
+}
+
+// atKnot moves a cut to the most central knot of its input, in the target or else in the graph. That removes
 // the kink from both halves. With one input every breakpoint comes to be such a knot.
 func (c cut) atKnot(g *graph, box formula.Box, ofTarget []float64) cut {
 	side, narrower := box[c.axis], 0.0
@@ -77,13 +101,19 @@ func (c cut) atKnot(g *graph, box formula.Box, ofTarget []float64) cut {
 	for _, knot := range ofTarget[max(above-1, 0):min(above+1, len(ofTarget))] {
 		try(knot)
 	}
+	near := side // to the target's knot, where the network may well have its own
+	if narrower > 0 {
+		near, narrower = interval.Point(c.at).Widen(sliverShare*narrower), 0
+	}
 	for _, n := range g.nodes {
 		for _, edge := range n.edges {
 			if edge.from != c.axis {
 				continue
 			}
 			for _, k := range edge.kinks {
-				try(k.knot)
+				if near.Contains(k.knot) {
+					try(k.knot)
+				}
 			}
 		}
 	}

@@ -14,6 +14,9 @@ const (
 	maxPatchWork    = 1 << 24 // on one patch, after which spans come from interval arithmetic
 	blockTargetCost = 16      // see [Problem.TargetCost]
 	slopeExcess     = 1.08    // over the steepest slope that a sample has
+
+	// After so many cuts in a row for each input that leave this share of its rounding, a patch has closed in on a point.
+	maxIdleCuts, idleShare = 4, 0.98
 )
 
 // refinement is the effort to lower one figure of the patches.
@@ -65,13 +68,17 @@ func (s *rowBounder) cover(box formula.Box, negligible, gentle float64) (patches
 			if len(box) == 1 && parent.box[0].Lo < parent.median && parent.median < parent.box[0].Hi {
 				plane.at = parent.median
 			}
-			if parent.figures[i] <= refinements[i].aim || refinements[i].hasStalled(parent.figures[i]) || plane.axis < 0 || left < 2*parent.work {
+			if parent.figures[i] <= refinements[i].aim || refinements[i].hasStalled(parent.figures[i]) || parent.idle > maxIdleCuts*len(box) && i == len(box) ||
+				plane.axis < 0 || left < 2*parent.work {
 				continue
 			}
 			patches, active = slices.Delete(patches, worst, worst+1), true
 			refinements[i].cuts++
 			for _, half := range plane.split(parent.box) {
 				p := s.patch(half)
+				if p.figures[len(box)] > idleShare*parent.figures[len(box)] {
+					p.idle = parent.idle + 1
+				}
 				patches, left, spent = append(patches, p), left-p.work, spent+cells(p.work)
 				sampler.raise(refinements, half)
 			}

@@ -17,7 +17,9 @@ import (
 // cancels the kinks of the fold before it, and so on up the chain. The whole chain then
 // costs one remainder, that of its last row, however many pieces it has. Nothing is
 // assumed about the weights: where kinks do not cancel, they add to the remainder.
-func (r *reducer) enclose(form node) *taylorModel {
+//
+// A shallow enclosure stops at the nodes that have models. It is looser where their remainders would cancel.
+func (r *reducer) enclose(form node, shallow bool) *taylorModel {
 	m := r.basis.newModel()
 	r.reset(form.bias)
 	for _, e := range form.edges {
@@ -27,7 +29,7 @@ func (r *reducer) enclose(form node) *taylorModel {
 		r.work += int64(len(r.done) / skipsPerWork)
 		for _, id := range slices.Backward(r.done) {
 			if r.parts[id].used {
-				r.eliminate(m, id)
+				r.eliminate(m, id, shallow)
 			}
 		}
 	}
@@ -60,20 +62,19 @@ func (r *reducer) smooth(m *taylorModel, id int) *part {
 	return p
 }
 
-func (r *reducer) eliminate(m *taylorModel, id int) {
+func (r *reducer) eliminate(m *taylorModel, id int, shallow bool) {
 	p, z := r.smooth(m, id), &r.states[id]
-	r.expand(z, p.slope)
+	if shallow && z.model != nil {
+		r.addModel(m, z.model, p.slope)
+		r.bias = r.addProduct(r.bias, -p.slope, z.mid, 1)
+	} else {
+		r.expand(z, p.slope)
+	}
 	if p.curve == 0 {
 		return
 	}
 	sq := r.squareOf(z)
-	m.rest = m.rest.Add(sq.rest.Scale(p.curve))
-	for i, c := range sq.terms {
-		if c != 0 {
-			m.terms[i] = r.addProduct(m.terms[i], c, p.curve, 1)
-		}
-	}
-	r.work += int64(len(sq.terms))
+	r.addModel(m, &sq.taylorModel, p.curve)
 	if sq.line != nil {
 		r.addEdge(*sq.line, p.curve)
 		if y := &r.states[sq.line.from]; z.form.spacing > 0 && sq.curve > 0 {
@@ -82,6 +83,17 @@ func (r *reducer) eliminate(m *taylorModel, id int) {
 		source, size := r.part(sq.line.from), r.states[sq.line.from].squareRange().Hi
 		source.curve = r.addProduct(source.curve, sq.curve, p.curve, size)
 	}
+}
+
+// addModel adds a multiple of another model to m.
+func (r *reducer) addModel(m, other *taylorModel, factor float64) {
+	m.rest = m.rest.Add(other.rest.Scale(factor))
+	for i, c := range other.terms {
+		if c != 0 {
+			m.terms[i] = r.addProduct(m.terms[i], c, factor, 1)
+		}
+	}
+	r.work += int64(len(other.terms))
 }
 
 // addInput moves a part into the model, whose variable is (x - mid)/rad.

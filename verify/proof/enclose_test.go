@@ -23,6 +23,7 @@ func TestModelsHoldTheExactOutputs(t *testing.T) {
 		c, b := must.Get(newCircuit(n)), newBasis(len(box))
 		r, g, x := newReducer(t.Context(), c, b, 1<<random.IntN(40)), &c.graph, pointIn(box, random)
 		exact := networktest.Exact(n, networktest.Rationals(x...))
+		r.hasty = random.IntN(2) == 0
 		for range 30 {
 			g = r.reduce(g, box)
 			for j, output := range g.outputs() {
@@ -60,6 +61,33 @@ func TestModelsHoldTheTarget(t *testing.T) {
 			for j, m := range models {
 				restricted := b.restrict(m, axis, box[axis], half[axis])
 				for _, span := range []interval.Interval{b.at(m, box, x), b.values(m), b.at(restricted, half, x)} {
+					if _, ok := span.Intersect(values[j]); !ok {
+						t.Fatalf("%s at %v in %v is %v, outside %v", targets[j], x, box, values[j], span)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestModelsOfACoreHoldOnItsBox(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	targets := []string{"abs(x)+y", "bspline(2,3*x)*y^2", "step(x)", "sqrt(abs(y))", "exp(3*x*y)"}
+	target, b, values := program(2, targets...), newBasis(2), make([]interval.Interval, len(targets))
+	for range 300 {
+		box, core := make(formula.Box, 2), make(formula.Box, 2)
+		for i := range box {
+			sliver := math.Ldexp(1, -3-random.IntN(20))
+			box[i], core[i] = interval.Interval{Lo: -sliver, Hi: 0.3}, interval.Interval{Lo: sliver, Hi: 0.3 - sliver*random.Float64()/2}
+			if random.IntN(5) == 0 {
+				box[i], core[i] = interval.Point(0.2), interval.Point(0.2)
+			}
+		}
+		models, ranges := newExpander(target, b).expandFrom(box, core)
+		for _, x := range [][]float64{{box[0].Lo, box[1].Lo}, {box[0].Lo, box[1].Hi}, pointIn(box, random)} {
+			target.EncloseChecked(interval.Points(x), values)
+			for j, m := range models {
+				for _, span := range []interval.Interval{b.at(m, box, x), ranges[j]} {
 					if _, ok := span.Intersect(values[j]); !ok {
 						t.Fatalf("%s at %v in %v is %v, outside %v", targets[j], x, box, values[j], span)
 					}

@@ -29,7 +29,7 @@ func (r *reducer) identify(form *node) float64 {
 		r.expand(twin, -slope)
 		difference := r.node(form.id)
 		loss := r.loss
-		gap := r.basis.values(r.enclose(difference)).Widen(loss)
+		gap := r.basis.values(r.enclose(difference, false)).Widen(loss)
 		if gap.Rad() < twinGap*math.Abs(slope)*twin.rad {
 			form.bias, form.edges = gap.Mid(), []edge{{from: id, anchor: twin.mid, slope: slope}}
 			return gap.Rad()

@@ -30,6 +30,10 @@ type reducer struct {
 	limit   int64
 	stopped func() error
 
+	// hasty says that spans serve only to lose kinks, and are not wanted for their own sake. Tight ones
+	// would take time that is quadratic in the nodes.
+	hasty bool
+
 	tracking bool      // the states have generators
 	arena    []float64 // holds those until the next cell
 }
@@ -49,6 +53,11 @@ type state struct {
 	square       *square      // made when it is first needed
 	monotone     []piece      // those of a form with one edge, if they are few and all rise or all fall
 	peak, valley bool         // a form with one edge folds back there
+
+	// Where the span of a form with several edges stays out of contested, all its readers will substitute it.
+	// A hasty reducer then leaves it rough: with the span of interval arithmetic, and no model.
+	contested interval.Interval
+	rough     bool
 
 	lastReader int  // in the old graph
 	needed     bool // a new form reads it
@@ -79,9 +88,14 @@ func (r *reducer) start(g *graph, box formula.Box) {
 		r.states[i] = state{span: side, mid: side.Mid(), rad: side.Rad(), needed: true}
 	}
 	for _, n := range g.nodes {
-		r.states[n.id] = state{}
+		r.states[n.id] = state{contested: interval.Interval{Lo: math.Inf(1), Hi: math.Inf(-1)}}
 		for _, e := range n.edges {
-			r.states[e.from].lastReader = n.id
+			source := &r.states[e.from]
+			if source.lastReader = n.id; len(n.edges) == 1 {
+				source.contested = interval.Entire()
+			} else if len(e.kinks) > 0 {
+				source.contested = source.contested.Hull(interval.Interval{Lo: e.kinks[0].knot, Hi: e.kinks[len(e.kinks)-1].knot})
+			}
 		}
 	}
 }
@@ -95,8 +109,8 @@ func (r *reducer) step(n node, noise float64) bool {
 		r.addPruned(e)
 	}
 	// A function of one node stays one, as that is what makes a chain of folds.
-	isMixed := func(id int) bool { return r.states[id].mixed }
-	if (r.settleAll() > 1 || slices.ContainsFunc(r.touched, isMixed)) && !r.overBudget() {
+	mustGo := func(id int) bool { return r.states[id].mixed || r.states[id].rough }
+	if (r.settleAll() > 1 || slices.ContainsFunc(r.touched, mustGo)) && !r.overBudget() {
 		r.substitute()
 	}
 	z.form = r.node(n.id)
@@ -135,14 +149,18 @@ func (r *reducer) measure(z *state) {
 	for _, e := range z.form.edges {
 		z.span = z.span.Add(values(r.follow(e, r.states[e.from].span)))
 	}
-	if len(z.form.edges) == 1 {
+	switch {
+	case len(z.form.edges) == 1:
 		z.peak, z.valley = foldsBack(r.pieces)
 		if len(z.form.edges[0].kinks) <= maxBends && isMonotone(r.pieces) {
 			r.kept = append(r.kept, r.pieces...)
 			z.monotone = r.kept[len(r.kept)-len(r.pieces):]
 		}
-	} else if len(z.form.edges) > 1 && !r.overBudget() {
-		z.model = r.enclose(z.form)
+	case len(z.form.edges) == 0:
+	case r.hasty && (z.span.Lo >= z.contested.Hi || z.span.Hi <= z.contested.Lo):
+		z.rough = true
+	case !r.overBudget():
+		z.model = r.enclose(z.form, r.hasty)
 		z.span = z.span.Meet(r.basis.values(z.model))
 	}
 	z.mid, z.rad = z.span.Mid(), z.span.Rad()

@@ -13,13 +13,18 @@ type runningError struct{ loss float64 }
 
 // charge records that a coefficient is off by miss.
 func (l *runningError) charge(miss, size float64) {
-	miss = math.Abs(miss)
-	switch {
-	case miss == 0:
-	case miss <= math.MaxFloat64:
-		l.loss = interval.AddUp(l.loss, interval.MulUp(miss, size))
-	default:
+	if miss != 0 {
+		l.grow(math.Abs(miss), size)
+	}
+}
+
+// grow rounds once to nearest, and takes the next float.
+func (l *runningError) grow(miss, size float64) {
+	switch loss := math.FMA(miss, size, l.loss); {
+	case !(loss <= math.MaxFloat64):
 		l.loss = math.Inf(1)
+	case size != 0:
+		l.loss = math.Float64frombits(math.Float64bits(loss) + 1)
 	}
 }
 

@@ -49,8 +49,10 @@ func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int6
 		held = network.Float64
 	}
 	s.workers = newWorkers(func() *examiner {
+		r := newReducer(ctx, c, b, limit)
+		r.hasty = c.form // which does not pay in a whole network
 		return &examiner{
-			reducer: newReducer(ctx, c, b, limit), problem: p, expander: expander, held: held,
+			reducer: r, problem: p, expander: expander, held: held,
 			slackFloor: p.slackFloor(c.dtype, rounding), targetSlack: s.targetSlack, margin: math.Inf(1), influence: make([]float64, len(c.reads)),
 		}
 	})

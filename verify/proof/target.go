@@ -132,11 +132,16 @@ func (e *expander) enclose(box formula.Box) ([]*taylorModel, []interval.Interval
 }
 
 // expand returns a model of each output on a box, and an enclosure of its values.
-//
-// Along x = mid + t v, for any v that keeps x in the box, Taylor's theorem leaves the
-// remainder s[k] after the terms below degree k. The series s, taken over the whole box
-// and all those v at once, encloses it.
 func (e *expander) expand(box formula.Box) ([]*taylorModel, []interval.Interval) {
+	return e.expandFrom(box, box)
+}
+
+// expandFrom is [expander.expand] for a box of which only a core is smooth.
+//
+// Along x = mid + t v, for any v that keeps x in the core, Taylor's theorem leaves the
+// remainder s[k] after the terms below degree k. The series s, taken over the core with the middle
+// and over all those v at once, encloses it.
+func (e *expander) expandFrom(box, core formula.Box) ([]*taylorModel, []interval.Interval) {
 	smooth, ok := e.target.(Smooth)
 	if !ok {
 		return e.enclose(box)
@@ -144,12 +149,15 @@ func (e *expander) expand(box formula.Box) ([]*taylorModel, []interval.Interval)
 	smooth = within(smooth, box)
 	inputs := make([]interval.Series, len(box))
 	for i, side := range box {
-		inputs[i] = interval.Constant(side, e.basis.degree+1)
+		inputs[i] = interval.Constant(core[i].Hull(interval.Point(side.Mid())), e.basis.degree+1)
 		inputs[i][1] = interval.Symmetric(side.Rad())
 	}
 	whole := smooth.Series(inputs)
 	along := make([][]interval.Series, len(e.directions))
 	for k, direction := range e.directions {
+		if k > 0 && isFlat(box, direction) { // the first also gives the value
+			continue
+		}
 		inputs = make([]interval.Series, len(box)) // a result may be one of them
 		for i, side := range box {
 			inputs[i] = interval.Constant(interval.Point(side.Mid()), e.basis.degree)
@@ -161,9 +169,41 @@ func (e *expander) expand(box formula.Box) ([]*taylorModel, []interval.Interval)
 	}
 	models, ranges := make([]*taylorModel, len(whole)), make([]interval.Interval, len(whole))
 	for j, s := range whole {
-		models[j], ranges[j] = e.assemble(s, along, j), s[0]
+		models[j], ranges[j] = e.assemble(box, s, along, j), s[0]
+	}
+	if !slices.Equal(box, core) {
+		e.extend(smooth, box, core, models, ranges)
 	}
 	return models, ranges
+}
+
+// isFlat reports whether a monomial has a variable whose side is a point. Its coefficient is then 0, and
+// no other monomial has a share in its direction.
+func isFlat(box formula.Box, monomial []int) bool {
+	return slices.ContainsFunc(monomial, func(v int) bool { return box[v].IsPoint() })
+}
+
+// extend makes the models and ranges of a core hold on all of its box.
+//
+// A point of the box is within d_i of one in the core, along each axis i. Between the two the target moves
+// by no more than its first series along those steps. No variable of a model exceeds 1 in size, so a monomial
+// moves by at most its degree times the largest d_i/rad_i.
+func (e *expander) extend(target Smooth, box, core formula.Box, models []*taylorModel, ranges []interval.Interval) {
+	inputs, step := make([]interval.Series, len(box)), 0.0
+	for i, side := range box {
+		d := max(interval.SubUp(core[i].Lo, side.Lo), interval.SubUp(side.Hi, core[i].Hi))
+		inputs[i] = interval.Series{side, interval.Symmetric(d)}
+		if d > 0 {
+			step = max(step, interval.DivUp(d, side.Rad()))
+		}
+	}
+	for j, s := range target.Series(inputs) {
+		moved := runningError{s[1].Mag()}
+		for i, c := range models[j].terms {
+			moved.charge(c, interval.MulUp(float64(len(e.basis.monomials[i])), step))
+		}
+		models[j].rest, ranges[j] = models[j].rest.Widen(moved.loss), s[0]
+	}
 }
 
 // within returns a target that is the same on a box, and for a table quicker.
@@ -179,7 +219,7 @@ func within(target Smooth, box formula.Box) Smooth {
 }
 
 // assemble returns the model of one output, of the degree that leaves the least remainder.
-func (e *expander) assemble(whole interval.Series, along [][]interval.Series, output int) *taylorModel {
+func (e *expander) assemble(box formula.Box, whole interval.Series, along [][]interval.Series, output int) *taylorModel {
 	order := 0
 	for k, remainder := range whole {
 		if !remainder.IsFinite() {
@@ -193,6 +233,9 @@ func (e *expander) assemble(whole interval.Series, along [][]interval.Series, ou
 	for i, monomial := range e.basis.monomials {
 		if len(monomial) >= order {
 			break
+		}
+		if isFlat(box, monomial) {
+			continue
 		}
 		var c interval.Interval
 		if i == 0 {

@@ -37,6 +37,8 @@ const (
 	// An envelope keeps so many pieces. Outside its function's support, a block's proof ends at this share
 	// of its miss.
 	maxPieces, outsideShare = 40, 0x1p-12
+	// A spline's series tells the two sides of a knot apart from this share of its argument's size on.
+	knotBlur = 0x1p-49
 	// The order of the Taylor forms on a linear piece.
 	pieceOrder = 3
 	// A neuron that so many rows without a bias read is taken for a table's divisor. Its pieces are at least this

@@ -3,6 +3,7 @@ package checker
 import (
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/relu2onnx/relu2onnx/internal/certificate"
 	"github.com/relu2onnx/relu2onnx/internal/formula"
@@ -132,15 +133,15 @@ func modulusOf(f *program.Function, x interval.Interval, at float64) (modulus fu
 		return exact, false
 	}
 	step := max(float64(x.Width()*0x1p-80), 0x1p-1000)
-	slope := interval.DivUp(exact(step), step)
-	if at > 0 && !(f.Modulus(x, at) >= steepShare*slope*at) {
+	slope := sync.OnceValue(func() float64 { return interval.DivUp(exact(step), step) })
+	if at > 0 && !(f.Modulus(x, at) >= steepShare*slope()*at) {
 		return exact, true
 	}
 	return func(d float64) float64 {
 		if d == 0 {
 			return 0
 		}
-		return interval.MulUp(slope, interval.AddUp(d, step))
+		return interval.MulUp(slope(), interval.AddUp(d, step))
 	}, false
 }
 
@@ -174,7 +175,7 @@ func (b *block) missOf(f *program.Function, x, box interval.Interval) (float64, 
 		}
 		return b.miss(written, formula.Box{box})
 	}
-	target.knots = knotsOf(f, b.args[0])
+	target.knots = knotsOf(f, b.args[0], x)
 	return b.miss(target, formula.Box{box})
 }
 

@@ -27,15 +27,16 @@ func (t target) Outputs() int { return 1 }
 
 func (t target) Knots(int) []float64 { return t.knots }
 
-// knotsOf returns the values of an input just below and just above each knot of a function.
-func knotsOf(f *program.Function, a argument) (knots []float64) {
+// knotsOf returns the values of an input just below and just above each knot of a function, whose
+// argument lies in x.
+func knotsOf(f *program.Function, a argument, x interval.Interval) (knots []float64) {
 	add := func(knot interval.Interval) {
 		if t := a.preimage(knot); t.IsFinite() {
 			knots = append(knots, math.Nextafter(t.Lo, math.Inf(-1)), math.Nextafter(t.Hi, math.Inf(1)))
 		}
 	}
 	for _, knot := range f.Knots {
-		add(interval.Point(knot))
+		add(interval.Point(knot).Widen(knotBlur * x.Mag()))
 	}
 	for i := 0; f.Line != nil && i < len(f.Line.Knots); i++ {
 		add(f.Line.Knots[i])

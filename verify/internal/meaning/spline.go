@@ -124,6 +124,9 @@ func (e *expander) function(v int, n certificate.Node) (*program.Function, error
 	f := program.FromSpline(func(t interval.Series) interval.Series {
 		return e.series(coefficients, t.Shift(lo.Neg()).Scale(scale).Shift(interval.Point(-first)))
 	}, "a sum of B-splines")
+	for i := range len(coefficients) + e.degree + 1 {
+		f.Knots = append(f.Knots, cell.Scale(first+float64(i)).Add(lo).Mid())
+	}
 	if e.frame.Dims > 1 { // else no errors are taken apart
 		f.Support = new(interval.Interval{Lo: first, Hi: first + float64(len(coefficients)) + m}.Mul(cell).Add(lo))
 	}
