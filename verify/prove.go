@@ -38,11 +38,10 @@ func (r *Report) deepen(ctx context.Context, s searcher, probes []probe, options
 		clip = proof.Clip(r.Network, r.Box)
 		r.clips = clip != nil
 	}
-	ranked := worstFirst(probes)
+	worst := worstProbes(probes, suspects, slices.Equal)
 	limit := r.limit(options.hasTolerance())
 	isBroken := slices.ContainsFunc(probes, func(p probe) bool { return p.error > limit }) || r.violationOf(probes).at != nil
 	if r.For.IsExact() {
-		worst := ranked[:min(len(ranked), suspects)]
 		r.runExactly(ctx, worst, 1)
 		isBroken = isBroken || r.exactViolation(worst) != ""
 		for _, p := range worst {
@@ -63,7 +62,7 @@ func (r *Report) deepen(ctx context.Context, s searcher, probes []probe, options
 		if r.For.IsExact() && problem.MostError == nil {
 			problem.MostError = new(r.Eps)
 		}
-		for _, p := range ranked[:min(len(ranked), suspects)] {
+		for _, p := range worst {
 			problem.Suspects = append(problem.Suspects, p.x)
 		}
 		if !r.useCertificate(ctx, problem, options) {

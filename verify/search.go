@@ -10,6 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/queue"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -32,9 +33,21 @@ func (p probe) errorOf(y []float64) float64 {
 	return largest
 }
 
-// worstFirst returns a copy of the probes, in order of falling score.
-func worstFirst(probes []probe) []probe {
-	return slices.SortedStableFunc(slices.Values(probes), func(a, b probe) int { return cmp.Compare(b.score, a.score) })
+// worstProbes returns at most limit of the probes, in order of falling score. It passes over each that is
+// too like one that it has taken.
+func worstProbes(probes []probe, limit int, alike func(a, b []float64) bool) (worst []probe) {
+	// Only a few of thousands are wanted, so they are not all sorted.
+	ranks := queue.New(func(i, j int) bool { return cmp.Or(cmp.Compare(probes[j].score, probes[i].score), i-j) < 0 })
+	for i := range probes {
+		ranks.Push(i)
+	}
+	for len(worst) < limit && ranks.Len() > 0 {
+		next := probes[ranks.Pop()]
+		if !slices.ContainsFunc(worst, func(taken probe) bool { return alike(next.x, taken.x) }) {
+			worst = append(worst, next)
+		}
+	}
+	return worst
 }
 
 // distance returns the distance from y to an interval, rounded down, or +Inf if y is not finite.
@@ -168,19 +181,17 @@ func (s searcher) climb(ctx context.Context, stage *progress.Stage, random *rand
 
 // starts picks the worst probes that are out of each other's reach.
 func (s searcher) starts(probes []probe, reach float64) []climber {
-	var team []climber
-	for _, p := range worstFirst(probes) {
-		reaches := func(c climber) bool {
-			for i, side := range s.space.sides {
-				if math.Abs(p.x[i]-c.x[i]) > reach*side.Rad() {
-					return false
-				}
+	inReach := func(a, b []float64) bool {
+		for i, side := range s.space.sides {
+			if math.Abs(a[i]-b[i]) > reach*side.Rad() {
+				return false
 			}
-			return true
 		}
-		if len(team) < climbers && !slices.ContainsFunc(team, reaches) {
-			team = append(team, climber{p, reach})
-		}
+		return true
+	}
+	var team []climber
+	for _, p := range worstProbes(probes, climbers, inReach) {
+		team = append(team, climber{p, reach})
 	}
 	return team
 }
