@@ -79,46 +79,66 @@ func (memo *marchMemo) run(ctx context.Context, m march, most int) ([]cell, floa
 	return cells, count
 }
 
-// longest searches outward from the guess for a length that fits and one that does not,
-// and closes in between them by regula falsi. A kink makes a better end than any point near it.
+// trial is a cell's end, and its strain: about its length over the longest that fits.
+type trial struct{ hi, strain float64 }
+
+// secant returns the end at which the line through two trials has a strain of 1.
+func secant(a, b trial) float64 { return math.FMA((1-a.strain)/(b.strain-a.strain), b.hi-a.hi, a.hi) }
+
+// longest searches outward from the guess for an end that does not fit, and comes back from there by secants.
+// The strain is flat where a cell inherits most of its miss from the one before, so a cell with a strain near 1
+// need not be the longest: the secant from beyond must agree. A kink makes a better end than any point near it.
 func (m march) longest(before *cell, lo, guess float64) (best cell) {
 	// Empirical: they trade fits against the length that a cell falls short by.
 	const (
 		growth, longestStep = 4, 3 // of the relative steps outward
 		minPart, maxPart    = 0.2, 0.8
+		boldTries           = 5
 	)
-	good, bad := lo, math.Inf(1)
-	found, goodMiss, badMiss := false, 0.0, 0.0
-	for length, step := guess, m.precision; ; step = min(growth*step, longestStep) {
-		hi := min(m.knots.near(lo+length, good), m.x.Hi)
-		if kinks := m.sketch.Kinks(good, bad); found && len(kinks) > 0 && !math.IsInf(bad, 0) {
+	origin := trial{lo, 0}
+	good, bad := origin, trial{hi: math.Inf(1)}
+	var beyond float64 // the secant's end, from the trials that did not fit
+	for aim, step, tries := math.FMA(guess, 1+m.precision, lo), m.precision, 1; ; step, tries = min(growth*step, longestStep), tries+1 {
+		found, bracketed := good != origin, !math.IsInf(bad.hi, 0)
+		hi := min(m.knots.near(aim, good.hi), m.x.Hi)
+		if kinks := m.sketch.Kinks(good.hi, bad.hi); found && bracketed && len(kinks) > 0 {
 			hi = kinks[len(kinks)/2]
 		}
-		if hi >= bad {
+		if hi >= bad.hi {
 			if !found {
-				return m.chord(before, lo, bad)
+				return m.chord(before, lo, bad.hi)
 			}
 			return best
 		}
-		if c, miss := m.try(before, lo, hi); miss <= m.band {
-			best, found, good, goodMiss = c, true, hi, miss
-		} else {
-			bad, badMiss = hi, miss
-		}
-		switch gap := bad - good; {
-		case good == m.x.Hi || gap <= (good-lo)*m.precision && len(m.sketch.Kinks(good, bad)) == 0:
-			return best
-		case math.IsInf(bad, 0):
-			length = float64((good - lo) * (1 + step))
-		case !found:
-			length = (bad - lo) / (1 + step)
+		c, strain := m.try(before, lo, hi)
+		switch latest := (trial{hi, strain}); {
+		case strain <= 1:
+			best, good, found = c, latest, true
+		case bracketed && strain < bad.strain:
+			beyond, bad = secant(latest, bad), latest
 		default:
-			// The error is about linear over a short gap. Keeping off its ends ensures progress.
-			part := (m.band - goodMiss) / (badMiss - goodMiss)
-			if !(part >= 0) {
-				part = 0.5
-			}
-			length = math.FMA(gap, min(max(part, minPart), maxPart), good-lo)
+			beyond, bad, bracketed = secant(origin, latest), latest, true
+		}
+		length, gap := good.hi-lo, bad.hi-good.hi
+		slack := float64(length * m.precision)
+		isLongest := gap <= slack || bracketed && beyond <= good.hi+slack && good.strain >= 1-m.precision
+		switch {
+		case good.hi == m.x.Hi || isLongest && len(m.sketch.Kinks(good.hi, bad.hi)) == 0:
+			return best
+		case !bracketed:
+			aim = math.FMA(length, min(max((1+m.precision)/good.strain, 1+step), 1+longestStep), lo)
+			continue
+		case beyond <= good.hi+slack:
+			aim = secant(good, bad)
+		default:
+			aim = beyond
+		}
+		aim = math.FMA(aim-lo, -m.precision/4, aim)
+		// Keeping off the ends of the gap ensures progress.
+		if part := (aim - good.hi) / gap; !(part > 0 && part < 1) {
+			aim = math.FMA(gap, 0.5, good.hi)
+		} else if tries >= boldTries || part < minPart && !found {
+			aim = math.FMA(gap, min(max(part, minPart), maxPart), good.hi)
 		}
 	}
 }
@@ -138,21 +158,32 @@ func (m march) chord(before *cell, lo, hi float64) cell {
 	return c
 }
 
-// try returns the cell from lo to hi and its distance from the sketch.
+// try returns the cell from lo to hi and its strain, which is at most 1 if it fits.
 func (m march) try(before *cell, lo, hi float64) (cell, float64) {
 	y := m.sketch.Sample(lo, hi)
 	c := m.shape.fit(&y, before, hi == m.x.Hi, m.band)
 	c.lo, c.hi = lo, hi
 	c.miss = c.peak(&y)
-	miss := c.miss
-	if m.shape.degree == 2 || m.shape.isRational() { // a step that is too long counts as a miss
-		miss = max(miss, m.band*(max(math.Abs(c.p[2]), c.q)/m.shape.lever/m.shape.lever))
+	step := 0.0 // over the lever
+	if m.shape.degree == 2 || m.shape.isRational() {
+		step = math.Sqrt(max(math.Abs(c.p[2]), c.q)) / m.shape.lever
 	}
-	if miss <= m.band {
+	if c.miss <= m.band && step <= 1 {
 		c.miss = max(c.miss, c.jointMiss(m.sketch))
-		miss = max(miss, c.miss)
 	}
-	return c, miss
+	return c, max(step, m.shape.lengthFor(c.miss/m.band))
+}
+
+// lengthFor returns about the length at which a cell has the given miss, as that goes with its power degree+1.
+func (s shape) lengthFor(miss float64) float64 {
+	root := math.Sqrt(miss)
+	switch s.degree {
+	case 1:
+		return root
+	case 2:
+		return root / math.Sqrt(math.Sqrt(max(root, math.SmallestNonzeroFloat64)))
+	}
+	return math.Sqrt(root)
 }
 
 // peak estimates the cell's distance from a function with the given samples.

@@ -26,8 +26,8 @@ type equations []struct {
 	right   float64
 }
 
-// minimise returns better unknowns.
-func (l minimaxSolver) minimise(v []float64) []float64 {
+// minimise returns better unknowns. Those that solve a problem like this one start at a higher p.
+func (l minimaxSolver) minimise(v []float64, isNear bool) []float64 {
 	// Empirical: each trades time against how near the result comes to the minimax.
 	const (
 		maxSquarings = 6 // p ends at 64
@@ -35,7 +35,11 @@ func (l minimaxSolver) minimise(v []float64) []float64 {
 		shortestStep = 0x1p-5
 		stalled      = 0.998 // a step that leaves this much of the norm is the last
 	)
-	for squarings := 2; squarings <= maxSquarings; squarings += 2 {
+	squarings := 2
+	if isNear {
+		squarings = 4
+	}
+	for ; squarings <= maxSquarings; squarings += 2 {
 		norm := l.norm(v, squarings)
 		for range maxSteps {
 			step, before := l.linearise(v, squarings, norm).solve(), norm
@@ -87,32 +91,40 @@ func (l minimaxSolver) linearise(v []float64, squarings int, norm float64) equat
 	for cell := range l.cells {
 		first, end := l.reads(cell)
 		here := l.residuals(v, cell)
-		var slopes [maxRead]residuals
-		for i := first; i < end; i++ {
-			if was := v[i]; l.scales[i] != 0 {
-				v[i] = math.FMA(nudge, l.scales[i], was)
-				for j, r := range l.residuals(v, cell) {
-					slopes[i-first][j] = (r - here[j]) / nudge
-				}
-				v[i] = was
-			}
-		}
+		var pull, stiffness residuals
 		for j, r := range here {
 			weight := power(r/norm, squarings) / max(power(r/norm, 1), floor)
-			stiffness := math.FMA(float64(int(1)<<squarings-1), weight, floor)
-			for i := first; i < end; i++ {
-				slope, row := slopes[i-first][j], &system[i]
-				if slope == 0 {
-					continue
-				}
-				row.right = math.FMA(-weight*r, slope, row.right)
-				for k := i; k < end; k++ {
-					row.entries[k-i] = math.FMA(stiffness*slope, slopes[k-first][j], row.entries[k-i])
+			pull[j], stiffness[j] = -weight*r, math.FMA(float64(int(1)<<squarings-1), weight, floor)
+		}
+		var slopes [maxRead]residuals
+		for i := end - 1; i >= first; i-- {
+			was, slope := v[i], &slopes[i-first]
+			if l.scales[i] == 0 {
+				continue
+			}
+			v[i] = math.FMA(nudge, l.scales[i], was)
+			stiffened := l.residuals(v, cell)
+			v[i] = was
+			for j, r := range stiffened {
+				slope[j] = (r - here[j]) / nudge
+				stiffened[j] = stiffness[j] * slope[j]
+			}
+			system[i].right += pull.dot(slope)
+			for k := i; k < end; k++ {
+				if l.scales[k] != 0 {
+					system[i].entries[k-i] += stiffened.dot(&slopes[k-first])
 				}
 			}
 		}
 	}
 	return system
+}
+
+func (r *residuals) dot(s *residuals) (sum float64) {
+	for j := range r {
+		sum += float64(r[j] * s[j])
+	}
+	return sum
 }
 
 // solve is banded Gaussian elimination, in place. An unknown that no equation holds is 0.

@@ -20,7 +20,7 @@ func TestSolverFindsTheMinimaxLine(t *testing.T) {
 			return r
 		},
 	}
-	if v := l.minimise([]float64{0, 0.9}); math.Abs(v[0]+0.125) > 0.003 || math.Abs(v[1]-1) > 0.003 {
+	if v := l.minimise([]float64{0, 0.9}, false); math.Abs(v[0]+0.125) > 0.003 || math.Abs(v[1]-1) > 0.003 {
 		t.Errorf("got the line %g + %g x", v[0], v[1])
 	}
 }

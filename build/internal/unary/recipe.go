@@ -76,8 +76,7 @@ func (s *search) shapes(v *view, bound float64) []shape {
 	if s.isHasty() { // a cubic spline's own pieces nearly always win
 		shapes = []shape{cubic, quadratic, line}
 	}
-	// If rounding has ruined every table so far, the high degrees are not worth tuning again.
-	if math.IsInf(bound, 0) && s.hasMissed() && s.leastTotal > 2*s.Tolerance {
+	if s.isRuined(bound) { // the high degrees are not worth tuning again
 		shapes = []shape{quadratic, line}
 	}
 	passes := map[shape]spec.Passes{cubic: spec.CubicCells, quartic: spec.QuarticCells, rational: spec.RationalCells}
@@ -104,11 +103,13 @@ func (s *search) march(r recipe, bound float64) ([]cell, float64) {
 	// Empirical: smaller values save time, but may pass over a table that would have won.
 	const (
 		treeGain   = 64   // a sum of n terms rounds about n times, and a tree of sums is not this much better
+		perRoot    = 3    // nor better than so many roundings for each of the root of n
 		costMargin = 1.05 // over the bound
 
 		finePrecision, roughPrecision = 0x1p-8, 0x1p-4
 	)
-	resolved := math.FMA(treeGain/s.Type.Roundoff(), s.Tolerance/s.spread, treeGain)
+	roundings := s.Tolerance / s.spread / s.Type.Roundoff()
+	resolved := math.FMA(roundings, min(treeGain, roundings/(perRoot*perRoot)), treeGain)
 	worthwhile := min(math.FMA(bound, costMargin/s.knotCost(r.shape.degree), 2), resolved)
 	allowed := float64(min(4*s.effort(), MaxKnots))
 	most := min(worthwhile, allowed)

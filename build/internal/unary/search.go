@@ -97,6 +97,11 @@ func (s *search) fitBudgetSpent() bool { return s.fitted > fitBudget }
 // hasMissed reports whether some plan was measured, and was over the tolerance.
 func (s *search) hasMissed() bool { return !math.IsInf(s.leastTotal, 0) }
 
+// isRuined reports whether rounding has put every table so far well over the tolerance.
+func (s *search) isRuined(bound float64) bool {
+	return math.IsInf(bound, 0) && s.hasMissed() && s.leastTotal > 2*s.Tolerance
+}
+
 // failure says why no plan was found. floor is one roundoff of the function's values.
 func (s *search) failure(floor float64) *UnreachableError {
 	failure := &UnreachableError{Tolerance: s.Tolerance, Best: s.leastTotal, Limited: s.limited && !s.hasMissed()}

@@ -2,6 +2,7 @@ package unary
 
 import (
 	"math"
+	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 )
@@ -145,10 +146,13 @@ func (t teeth) start(knots []float64) []float64 {
 	return v
 }
 
-// fit returns the best cells near the given knots, and their distance from the sketch.
-func (t teeth) fit(knots []float64, g grid) (cells []cell, miss float64) {
+// solve returns the best unknowns near the given knots. It starts from those for another height, if there are any.
+func (t teeth) solve(knots, v []float64) []float64 {
 	const smallMove = 1.0 / 64 // of a knot's two cells; empirical: it changes the error by about a band
-	v := t.start(knots)
+	isNear := v != nil
+	if !isNear {
+		v = t.start(knots)
+	}
 	scales := make([]float64, len(v))
 	for index := range scales {
 		if knot := index / unknowns; t.isFree(index) && index%unknowns == position {
@@ -161,7 +165,12 @@ func (t teeth) fit(knots []float64, g grid) (cells []cell, miss float64) {
 		first, last := t.span(i)
 		return unknowns * max(first-1, 0), unknowns * (last + 1)
 	}
-	v = minimaxSolver{len(t.signs), t.misses, reads, scales}.minimise(v)
+	return minimaxSolver{len(t.signs), t.misses, reads, scales}.minimise(v, isNear)
+}
+
+// fit returns the cells for given unknowns, with their knots on a grid, and their distance from the sketch.
+func (t teeth) fit(v []float64, g grid) (cells []cell, miss float64) {
+	v = slices.Clone(v)
 	for i := 1; i < len(t.signs); i++ {
 		v[unknowns*i] = g.near(v[unknowns*i], v[unknowns*(i-1)])
 	}
@@ -225,9 +234,11 @@ func (s *search) withTeeth(d draft) draft {
 		var knots []float64
 		knots, t.signs = respace(cells, count, n)
 		for parity := range 2 {
+			var solved []float64
 			for _, height := range heights {
 				t.parity, t.height = parity, tallest*height
-				for _, other := range s.wireTeeth(d.recipe, t, knots) {
+				solved = t.solve(knots, solved)
+				for _, other := range s.wireTeeth(d.recipe, t, solved) {
 					near = near || s.cost(other.plan) < s.cost(best.plan)+s.Goal.Cost(2, 1)
 					if s.cost(other.plan) < s.cost(best.plan) && s.meets(other.plan) {
 						best = other
@@ -250,9 +261,9 @@ func (s *search) withTeeth(d draft) draft {
 	return best
 }
 
-// wireTeeth fits teeth near the given knots, and returns a draft for each pivot. Their plans may be nil.
-func (s *search) wireTeeth(r recipe, t teeth, knots []float64) (drafts []draft) {
-	cells, miss := t.fit(knots, grid{r.view.origin, s.Type})
+// wireTeeth returns a draft of solved teeth for each pivot. Their plans may be nil.
+func (s *search) wireTeeth(r recipe, t teeth, solved []float64) (drafts []draft) {
+	cells, miss := t.fit(solved, grid{r.view.origin, s.Type})
 	r.shape.teeth = true
 	r.share = 1 - miss/(s.budget(r)*(1-proofSlack))
 	if !(r.share > 0) {

@@ -8,6 +8,9 @@ import (
 // the first, the later and the last stage of tuning. Larger ones take time, and seldom find more.
 const earlyMargin, laterMargin, lastMargin = 1.4, 1.2, 1.15
 
+// With more than so many cells, a table that is likely to fail is not worth tuning. It is empirical.
+const manyCells = 64
+
 // recipeFor returns the best recipe of a degree, if it is promising. It judges by an estimate, since
 // fitting is much quicker than wiring.
 func (s *search) recipeFor(v *view, kind shape, bound float64) (recipe, bool) {
@@ -66,7 +69,7 @@ func (t *tuner) promising(margin float64) bool {
 
 // try reports whether the shape had a gate.
 func (t *tuner) try(sign, lever float64) (gated bool) {
-	if t.fitBudgetSpent() && t.tries > 1 {
+	if t.tries > 1 && (t.fitBudgetSpent() || t.count > manyCells && t.isRuined(t.bound)) {
 		return false
 	}
 	t.tries++
