@@ -28,6 +28,7 @@ func (j job) advise(ctx context.Context, r Request, refusal error) error {
 	if !j.advises {
 		return refusal
 	}
+	r.Skip |= spec.Stretching | spec.Alternatives // these only go on from a network that meets the request
 	unreachable, isUnreachable := errors.AsType[*UnreachableError](refusal)
 	isShape := errors.As(refusal, new(*LimitError)) || limits.IsTooLarge(refusal)
 	if asked := r.Shape(); asked != (spec.Shape{}) && (isUnreachable || isShape) {
@@ -150,7 +151,7 @@ func (j job) attempt(ctx context.Context, r Request) (candidate, error) {
 
 // rough returns a request without the passes that take most of the time to save the last few weights.
 func rough(r Request) Request {
-	r.Skip |= spec.Teeth | spec.Refinement | spec.Stretching
+	r.Skip |= spec.Teeth | spec.Refinement
 	return r
 }
 
@@ -158,18 +159,25 @@ func rough(r Request) Request {
 // that network's rounding.
 func (j job) bestEps(ctx context.Context, r Request, guess float64) (best float64, found bool) {
 	const stepsDown, worthAStep, pastRounding, longestStep = 3, 1.5, 1.7, 16
+	const pastEstimate, credible = 1.1, 6 // a refusal's estimate is believed up to so many times its eps
 	var built *spec.Result
-	missed := levelOf(r)
-	for _, factor := range []float64{1.1, 2, 8, 0x1p6, 0x1p10, 0x1p15, 0x1p20, 0x1p26, 0x1p33, 0x1p40} {
-		best = spec.RoundUp(factor * guess)
+	missed, estimate := levelOf(r), 0.0
+	for _, factor := range []float64{pastEstimate, 2, 8, 0x1p6, 0x1p10, 0x1p15, 0x1p20, 0x1p26, 0x1p33, 0x1p40} {
+		best = spec.RoundUp(max(factor*guess, pastEstimate*estimate))
 		tried, err := j.construct(ctx, atLevel(r, best))
 		if err == nil {
 			built = tried.Result
 		}
+		if err == nil && estimate > factor*guess { // the estimate has proved good
+			missed = estimate
+		}
 		if err == nil || limits.IsTooLarge(err) || ctx.Err() != nil {
 			break
 		}
-		missed = best
+		missed, estimate = best, 0
+		if unreachable, ok := errors.AsType[*UnreachableError](err); ok && r.Tolerance.IsZero() && unreachable.Best < credible*best {
+			estimate = unreachable.Best
+		}
 	}
 	if built == nil {
 		return 0, false

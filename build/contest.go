@@ -95,9 +95,10 @@ func (f *frontEnd) smallest(compiler *compile.Compiler) (*compile.Outcome, error
 	return c.best, nil
 }
 
-// isSettled reports whether the request wants no alternatives, and has a network or has found float32 too coarse.
+// isSettled reports whether the request wants no alternatives, and has a network or has found float32 too
+// coarse for a large program.
 func (c *contest) isSettled() bool {
-	tooCoarse := c.problem.Type == network.Float32 && !math.IsInf(bestBound(c.err), 0)
+	tooCoarse := c.isLarge && c.problem.Type == network.Float32 && !math.IsInf(bestBound(c.err), 0)
 	return c.problem.Skip.Has(spec.Alternatives) && (c.best != nil || tooCoarse)
 }
 

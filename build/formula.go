@@ -106,6 +106,7 @@ type frontEnd struct {
 	problem   *block.Problem
 	graph     *algebra.Graph
 	estimates *estimator
+	isLarge   bool    // it has over manyOperations
 	caller    *caller // nil unless the formulas are those of a program with calls
 
 	tables    map[tableKey]*program.Function // nil where there can be none
@@ -132,7 +133,8 @@ func frontEndOf(ctx context.Context, problem *block.Problem) (*frontEnd, error) 
 	}
 	return &frontEnd{
 		ctx: ctx, problem: problem, graph: g, estimates: newEstimator(g, problem.Type, problem.Eps),
-		tables: map[tableKey]*program.Function{}, functions: map[string]*program.Function{},
+		isLarge: formula.Operations(formulas...) > manyOperations,
+		tables:  map[tableKey]*program.Function{}, functions: map[string]*program.Function{},
 	}, nil
 }
 

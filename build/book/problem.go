@@ -3,7 +3,6 @@ package book
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
@@ -26,11 +25,8 @@ func problemOf(ctx context.Context, b spec.Builder, r spec.Request) (*block.Prob
 	if err != nil {
 		return nil, err
 	}
-	if r.Preferences != (spec.Preferences{}) {
-		return nil, errors.New("a theorem fixes this network's shape: to limit it, or to clamp its inputs, compile its formula instead")
-	}
-	if !r.Tolerance.IsZero() {
-		return nil, spec.ErrTolerance
+	if err := block.CheckDirect(r); err != nil {
+		return nil, err
 	}
 	return block.NewProblem(ctx, r, goal.Domain, formula.Continuous, goal.Formulas...)
 }

@@ -85,11 +85,8 @@ func (b Besov) Construct(ctx context.Context, t network.Type, eps float64) (*Res
 }
 
 func (b Besov) construct(ctx context.Context, request spec.Request) (*Result, error) {
-	if request.Preferences != (spec.Preferences{}) {
-		return nil, errors.New("a theorem fixes this network's shape: to limit it, or to clamp its inputs, compile its formula instead")
-	}
-	if !request.Tolerance.IsZero() {
-		return nil, spec.ErrTolerance
+	if err := block.CheckDirect(request); err != nil {
+		return nil, err
 	}
 	t, eps := request.Type, request.Eps
 	ctx = cmp.Or(ctx, context.Background())

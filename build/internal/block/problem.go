@@ -3,6 +3,7 @@ package block
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
@@ -82,6 +83,17 @@ func NewProblem(ctx context.Context, r spec.Request, domain formula.Domain, requ
 	p := ProblemOn(r, domain.Names(), box)
 	p.Targets, p.Program = targets, program
 	return p, nil
+}
+
+// CheckDirect refuses what a construction that is wired directly cannot honour. It has no passes to skip.
+func CheckDirect(r spec.Request) error {
+	switch {
+	case r.Preferences != spec.Preferences{Skip: r.Skip}:
+		return errors.New("a theorem fixes this network's shape: to limit it, or to clamp its inputs, compile its formula instead")
+	case !r.Tolerance.IsZero():
+		return spec.ErrTolerance
+	}
+	return nil
 }
 
 // Wiring adds a construction to a circuit and returns one signal for each of the

@@ -82,7 +82,7 @@ func (s *searcher) tighten(ctx context.Context, last Proved) (Proved, error) {
 	for round := range maxTightenings {
 		total, noise := last.Total(), last.Total()-last.Ideal
 		stuck := round > 0 && noise > 1.5*s.limit && total > gentlestCut*before.Total()
-		if !(total < hopeless*s.limit) || last.Ideal == 0 && round > 0 || stuck {
+		if !(total < hopeless*s.limit) || last.Ideal == 0 || stuck {
 			break
 		}
 		boldness := float64(9+4*round) / 8
