@@ -102,9 +102,9 @@ func (t Table) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) 
 	var forecast forecast
 	if len(f.Axes) == 1 { // its one design is as near the table as any surrogate
 		problem.Skip |= spec.Distillation
-	} else if forecast = f.forecast(problem.Limit()); forecast.keepsKinks {
-		// Exact lines hand all their tolerance on to the products, which the caps of a survey would forbid.
-		problem.Skip |= spec.CellGains
+	} else {
+		forecast = f.forecast(problem.Limit())
+		problem.Skip |= forecast.useless(problem)
 	}
 	divide := sync.OnceValues(func() (*division, error) { return f.divide(ctx, problem.Limit()) })
 	result, err := distil.Contest{

@@ -3,6 +3,7 @@ package fit
 import (
 	"math"
 
+	"github.com/relu2onnx/relu2onnx/build/internal/block"
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/internal/grid"
 )
@@ -13,10 +14,12 @@ type forecast struct {
 	knots float64
 	// keepsKinks says that the rule is linear, and that the tolerance can hide few of the table's kinks.
 	keepsKinks bool
+	// isFaceted says that it cannot hide the twists of its many cells either, which a layer's hinges follow poorly.
+	isFaceted bool
 }
 
 func (f fitter) forecast(tolerance float64) (c forecast) {
-	const mostKinks = 0.6 // of a table's; empirical
+	const mostKinks, knotsPerKink, manyKnots = 0.6, 1.8, 40 // empirical
 	kinks, kept := 0, 0.0
 	for a, axis := range f.Axes {
 		// A finely sampled curve bends too little from point to point to be told from noise, so longer steps count too.
@@ -34,7 +37,19 @@ func (f fitter) forecast(tolerance float64) (c forecast) {
 		c.knots += most
 	}
 	c.keepsKinks = f.Rule == grid.Linear && kept > mostKinks*float64(kinks)
+	c.isFaceted = c.keepsKinks && c.knots > max(knotsPerKink*float64(kinks), manyKnots)
 	return c
+}
+
+// useless returns the passes that a problem can do without.
+func (c forecast) useless(p *block.Problem) (passes spec.Passes) {
+	if c.keepsKinks { // exact lines hand all their tolerance on to the products, which the caps of a survey would forbid
+		passes |= spec.CellGains
+	}
+	if c.isFaceted && p.Shape() == (spec.Shape{}) && !p.For.IsExact() { // shallow products can be dearer than any layer
+		passes |= spec.Distillation
+	}
+	return passes
 }
 
 // knotsAround estimates those for a step about point i of an axis. They go with the root of the largest bend there.

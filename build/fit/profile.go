@@ -175,25 +175,23 @@ func (p *profile) outline(ctx context.Context, tolerance float64) (line curve.Li
 // standIn returns a cubic spline with few cells and a bound on its distance from the profile,
 // or nil if there is none within half the tolerance. A finely sampled curve then gets the
 // small network of the curve itself, whatever its rule and the last digits of its values.
-func (p *profile) standIn(tolerance float64) (interval.Func, float64) {
+func (p *profile) standIn(tolerance float64) (found interval.Func, miss float64) {
 	const maxCells = grid.SeriesCells / 2
-	last := len(p.axis) - 1
-	for _, limit := range []float64{tolerance / 32, tolerance / 2} {
-		for cells := min(4, last); cells <= maxCells; cells = min(2*cells, last) {
-			if cells == last && p.rule == grid.Cubic {
-				return p.f, 0
-			}
-			if g, err := interpolate(grid.Cubic, factored.Sample(p.axis, cells+1), factored.Sample(p.values, cells+1)); err == nil {
-				if miss := p.distance(g, limit); miss <= limit {
-					return g, miss
-				}
-			}
-			if cells == last {
-				break
+	last, near, limit := len(p.axis)-1, tolerance/32, tolerance/2
+	for cells := min(4, last); cells <= maxCells; cells = min(2*cells, last) {
+		if cells == last && p.rule == grid.Cubic {
+			return p.f, 0
+		}
+		if g, err := interpolate(grid.Cubic, factored.Sample(p.axis, cells+1), factored.Sample(p.values, cells+1)); err == nil {
+			if distance := p.distance(g, limit); distance <= limit { // only a near one can replace it
+				found, miss, limit = g, distance, near
 			}
 		}
+		if found != nil && miss <= near || cells == last {
+			break
+		}
 	}
-	return nil, 0
+	return found, miss
 }
 
 // distance bounds that to a cubic spline whose knots are among the joints, unless it passes

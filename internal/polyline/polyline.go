@@ -55,6 +55,9 @@ func Through(points []Point) Line {
 // before knot i.
 func (l Line) pieces(x interval.Interval) (first, last int) {
 	first = sort.Search(len(l.Knots), func(i int) bool { return l.Knots[i].Hi >= x.Lo })
+	if first < len(l.Knots) && l.Knots[first].Lo > x.Hi {
+		return first, first
+	}
 	last = sort.Search(len(l.Knots), func(i int) bool { return l.Knots[i].Lo > x.Hi })
 	return min(first, last), max(first, last)
 }
@@ -83,6 +86,9 @@ func (l Line) Range(x interval.Interval) interval.Interval {
 	if !x.IsFinite() {
 		return interval.Entire()
 	}
+	if x.IsPoint() {
+		return l.At(x.Lo)
+	}
 	values := l.At(x.Lo).Hull(l.At(x.Hi))
 	first, last := l.pieces(x)
 	for _, value := range l.Values[first:last] {
@@ -103,8 +109,8 @@ func (l Line) Series(x interval.Series) interval.Series {
 	if x.Order() == 0 || !outer[0].IsFinite() {
 		return outer
 	}
-	outer[1] = l.Slope(x[0])
-	if first, last := l.pieces(x[0]); first < last {
+	first, last := l.pieces(x[0])
+	if outer[1] = interval.Hull(l.Slopes[first : last+1]); first < last {
 		for k := 2; k < len(outer); k++ {
 			outer[k] = interval.Entire()
 		}
