@@ -58,12 +58,12 @@ func TestAutoType(t *testing.T) {
 	}
 }
 
-func TestAutoTypeCountsRelusWhereTheyAreMinimised(t *testing.T) {
+func TestAutoTypeCountsWhatIsMinimised(t *testing.T) {
 	for _, c := range []struct {
 		single   int // ReLUs, against 10
 		minimize spec.Size
 		want     network.Type
-	}{{13, spec.Relus, Float32}, {15, spec.Relus, Float64}, {20, spec.Nonzeros, Float32}, {20, 0, Float32}} {
+	}{{13, spec.Relus, Float32}, {15, spec.Relus, Float64}, {20, spec.Nonzeros, Float32}, {20, 0, Float32}, {13, spec.Time, Float32}, {20, spec.Time, Float64}} {
 		model, err := Build(t.Context(), builderFunc(func(dtype network.Type, eps float64) (*spec.Result, error) {
 			return identity(dtype, eps, 1+map[network.Type]int{Float32: c.single, Float64: 10}[dtype], "x")
 		}), Options{Eps: 1e-3, Preferences: Preferences{Minimize: c.minimize}})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
+	"github.com/relu2onnx/relu2onnx/internal/densetime"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/parallel"
 	"github.com/relu2onnx/relu2onnx/network"
@@ -17,8 +18,8 @@ import (
 )
 
 // A float32 network is preferred if it has at most so many times the nonzeros of float64 and, where those are
-// to be few, the ReLUs.
-const nonzerosAllowance, relusAllowance = 3, 1.4
+// to be small, the ReLUs or the time.
+const nonzerosAllowance, minimizedAllowance = 3, 1.4
 
 // From so many weights in a source, the types take turns, to save memory. float64 is then left out if
 // float32 keeps the source's own neurons, and their rounding takes no more than this share of eps. Both are empirical.
@@ -38,7 +39,7 @@ type candidate struct {
 	inputUsed  []interval.Interval // likewise
 	spare      float64             // that of its request
 	typeChoice string
-	passedOver *network.Measures // of the float64 network, if the type was chosen against it
+	passedOver *cost             // of the float64 network, if the type was chosen against it
 	certified  *verify.Certified // nil unless the claim has a certificate
 }
 
@@ -90,8 +91,8 @@ func (j job) construct(ctx context.Context, r Request) (candidate, error) {
 		double.typeChoice = "the claim could not be proved in float32"
 		return double, doubleErr
 	case doubleErr == nil && double.Result != nil:
-		single.passedOver = new(double.Network.Measures())
-		if double.typeChoice = whyTooLarge(single.Network.Measures(), *single.passedOver, r.Minimize); double.typeChoice != "" {
+		single.passedOver = new(costOf(double.Network))
+		if double.typeChoice = whyTooLarge(costOf(single.Network), *single.passedOver, r.Minimize); double.typeChoice != "" {
 			return double, nil
 		}
 	}
@@ -104,7 +105,7 @@ func (j job) reconsider(ctx context.Context, r Request, first, built candidate) 
 	if first.passedOver == nil || built.Network.Type() != Float32 {
 		return built, nil
 	}
-	why := whyTooLarge(built.Network.Measures(), *first.passedOver, r.Minimize)
+	why := whyTooLarge(costOf(built.Network), *first.passedOver, r.Minimize)
 	if why == "" {
 		return built, nil
 	}
@@ -120,13 +121,23 @@ func (j job) reconsider(ctx context.Context, r Request, first, built candidate) 
 	return double, nil
 }
 
+// cost is what the types are compared by.
+type cost struct {
+	network.Measures
+	time float64 // predicted, in a dense runtime
+}
+
+func costOf(n *network.Network) cost { return cost{n.Measures(), densetime.Row(n)} }
+
 // whyTooLarge says why a float32 network is too large beside that of float64, or nothing if it is not.
-func whyTooLarge(single, double network.Measures, minimize spec.Size) string {
+func whyTooLarge(single, double cost, minimize spec.Size) string {
 	switch {
 	case single.Nonzeros > nonzerosAllowance*double.Nonzeros:
 		return fmt.Sprintf("float32 needs %d nonzeros, over %d times as many", single.Nonzeros, nonzerosAllowance)
-	case minimize.CountsRelus() && float64(single.Relus) > relusAllowance*float64(double.Relus):
-		return fmt.Sprintf("float32 needs %d ReLUs, over %v times as many", single.Relus, relusAllowance)
+	case minimize.CountsRelus() && float64(single.Relus) > minimizedAllowance*float64(double.Relus):
+		return fmt.Sprintf("float32 needs %d ReLUs, over %v times as many", single.Relus, minimizedAllowance)
+	case minimize == spec.Time && single.time > minimizedAllowance*double.time:
+		return fmt.Sprintf("float32 is expected to take over %v times as long to run", minimizedAllowance)
 	}
 	return ""
 }
