@@ -96,9 +96,9 @@ var remedies = []remedy{
 // refusals are commands that fail with advice, all of which must work.
 var refusals = []string{
 	"build sin(x) --domain x=-pi:pi --eps 1e-9 --dtype float32 -o out.onnx",
-	"build sin(x) --domain x=0:1 --eps 1e-18 -o out.onnx",
+	"build sin(x) --domain x=-pi:pi --eps 1e-18 -o out.onnx",
 	"build x*y --domain x=-1:1,y=0:2 --eps 1e-9 --dtype float32 --clamp -o out.onnx",
-	"build x^2 --domain x=0:1 --eps 1e-18 --max-weight 1 --reproducible -o out.onnx",
+	"build sqrt(x) --domain x=0:1 --eps 1e-18 --max-weight 1 --reproducible -o out.onnx",
 	"build exp(x) --domain x=0:100 --eps 1e40 --dtype float32 -o out.onnx",
 	"build sin(x) --domain x=-3:3 --max-depth 1 -o out.onnx",
 	"build tanh(x)*y --domain x=-3:3,y=0:1 --max-width 2 -o out.onnx",

@@ -2,6 +2,7 @@
 package must
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"unicode"
@@ -30,6 +31,16 @@ func Succeed(t testing.TB, err error) {
 		t.Helper()
 		t.Fatal(err)
 	}
+}
+
+// Find skips a test whose files lie outside the repository and are absent. In CI it fails instead.
+func Find(t testing.TB, path string) {
+	t.Helper()
+	_, err := os.Stat(path)
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+	Succeed(t, err)
 }
 
 // Fail wants an error of one line that contains some text.

@@ -31,9 +31,7 @@ func BenchmarkModels(b *testing.B) {
 // ACAS Xu has six dense hidden layers of 50 neurons. Only the first file is a plain chain.
 func BenchmarkDense(b *testing.B) {
 	const folder = "../../../../../shared/corpus/public/"
-	if _, err := os.Stat(folder); err != nil {
-		b.Skip(err)
-	}
+	must.Find(b, folder)
 	sideBySide(b, folder+"acasxu_nnet2onnx.onnx", folder+"acasxu_1_1.onnx", folder+"acasxu_1_1_normalised.nnet")
 }
 

@@ -88,9 +88,7 @@ func BenchmarkLibraryModels(b *testing.B) {
 // BenchmarkOtherModels compares the evaluation of models that are no chains with onnxruntime's, on one thread.
 func BenchmarkOtherModels(b *testing.B) {
 	const corpus = "../../../../../shared/corpus/exported/"
-	if _, err := os.Stat(corpus); err != nil {
-		b.Skip(err)
-	}
+	must.Find(b, corpus)
 	for b.Loop() {
 		fmt.Println("\n| Model | ns a row | onnxruntime | Ratio |\n| --- | ---: | ---: | ---: |")
 		for _, name := range []string{"legacy_tanh", "legacy_tanh_float64", "legacy_gelu_erf", "legacy_softplus_normalized", "legacy_relu_batchnorm"} {

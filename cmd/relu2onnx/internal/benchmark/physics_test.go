@@ -18,10 +18,9 @@ import (
 // BenchmarkPhysics sets the ReLUs of formulas from physics beside the release's. RELU2ONNX_FORMULAS may name another
 // file with the columns name, formula, domain, eps and released_relus. A pattern such as Physics/^II picks some.
 func BenchmarkPhysics(b *testing.B) {
-	text, err := os.ReadFile(cmp.Or(os.Getenv("RELU2ONNX_FORMULAS"), "../../../../../shared/physics.csv"))
-	if err != nil {
-		b.Skip(err)
-	}
+	path := cmp.Or(os.Getenv("RELU2ONNX_FORMULAS"), "../../../../../shared/physics.csv")
+	must.Find(b, path)
+	text := must.Have(os.ReadFile(path))(b)
 	rows, program := must.Have(csv.NewReader(bytes.NewReader(text)).ReadAll())(b), buildCommand(b)
 	var ratios []float64
 	for _, row := range rows[1:] {

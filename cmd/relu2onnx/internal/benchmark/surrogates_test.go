@@ -2,7 +2,6 @@ package benchmark
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -44,9 +43,7 @@ var smoothModels = map[string][]smoothModel{
 // BenchmarkSmoothModels sets the ReLUs of conversions beside the release's.
 func BenchmarkSmoothModels(b *testing.B) {
 	corpus, program := must.Have(filepath.Abs("../../../../../shared/corpus"))(b), buildCommand(b)
-	if _, err := os.Stat(corpus); err != nil {
-		b.Skip(err)
-	}
+	must.Find(b, corpus)
 	for _, inputs := range []string{"few", "more"} {
 		var ratios []float64
 		for _, m := range smoothModels[inputs] {
