@@ -21,7 +21,7 @@ const (
 	Refinement                      // fine-tune the knots and the pivot of the best table
 
 	// In the compilation of a whole program.
-	Alternatives // compile other programs for the same formulas, and keep the smallest
+	Alternatives // compile other programs for the same target, and keep the smallest
 	CellGains    // share a formula's or a table's error by gains on cells, not on the whole box
 	Stretching   // spend what a network leaves of eps on a smaller one
 	Narrowing    // run blocks one after another where the file would be mostly zeros

@@ -128,13 +128,17 @@ func (j *judge) choose(c *compile.Compiler) (*compile.Outcome, error) {
 	if leastMesh <= leastDirect {
 		j.enter(j.search.mesh())
 	}
-	if leastDirect > 0 {
-		if j.enterLayer(leastDirect); j.sizeToBeat() <= leastDirect {
-			return j.best, nil
-		}
+	takesAny := j.Problem.Skip.Has(spec.Alternatives)
+	if leastDirect > 0 && !takesAny {
+		j.enterLayer(leastDirect)
+	}
+	if j.best != nil && (takesAny || j.sizeToBeat() <= leastDirect) {
+		return j.best, nil
 	}
 	direct, err := j.Direct(c)
 	switch {
+	case err == nil && takesAny:
+		return direct, nil
 	case err == nil && (j.best == nil || !j.Problem.Prefers(j.best.Proved, direct.Proved)):
 		j.best = direct
 	case err != nil && !compile.IsRefusal(err):
