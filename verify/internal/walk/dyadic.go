@@ -65,15 +65,30 @@ func (c *calculator) addProduct(sum *dyadic, f factor, x *dyadic) {
 	if x.sign() == 0 {
 		return
 	}
-	c.left.mantissa.Mul(&x.mantissa, c.small.SetInt64(f.mantissa))
-	c.left.exponent = x.exponent + f.exponent
-	align(sum, &c.left)
-	sum.mantissa.Add(&sum.mantissa, &c.left.mantissa)
-	if zeros := sum.mantissa.TrailingZeroBits(); zeros > 0 {
+	term, exponent := &x.mantissa, x.exponent+f.exponent
+	if size := max(f.mantissa, -f.mantissa); size != 1 { // most weights are powers of two
+		term = c.left.mantissa.Mul(term, c.small.SetInt64(size))
+	}
+	switch {
+	case sum.sign() == 0:
+		sum.exponent = exponent
+	case exponent > sum.exponent:
+		term = c.left.mantissa.Lsh(term, uint(exponent-sum.exponent))
+	case exponent < sum.exponent:
+		sum.mantissa.Lsh(&sum.mantissa, uint(sum.exponent-exponent))
+		sum.exponent = exponent
+	}
+	if f.mantissa > 0 {
+		sum.mantissa.Add(&sum.mantissa, term)
+	} else {
+		sum.mantissa.Sub(&sum.mantissa, term)
+	}
+	if low := sum.mantissa.Bits(); len(low) > 0 && uint32(low[0]) == 0 { // a few zeros are not worth a shift
+		zeros := sum.mantissa.TrailingZeroBits()
 		sum.mantissa.Rsh(&sum.mantissa, zeros)
 		sum.exponent += int(zeros)
 	}
-	words := max(sum.words(), c.left.words())
+	words := max(sum.words(), (term.BitLen()+63)/64)
 	c.steps += stepsPerOperation + stepsPerWord*int64(words) + stepsPerNewWord*int64(max(0, words-sum.peak))
 	sum.peak = max(sum.peak, words)
 }

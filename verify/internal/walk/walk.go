@@ -64,7 +64,7 @@ func (p Piece) End() []float64 {
 // it stops early when visit returns false, when it has spent the budget of steps, or
 // when ctx is done.
 func (w *Walker) Walk(ctx context.Context, s Segment, depth int, budget int64, visit func(Piece) bool) bool {
-	limit := w.steps + budget
+	d := descent{w, ctx, depth, w.steps + budget, visit}
 	var start, end affine // with their roots at t = 0 and t = 1
 	start.slope.set(factorOf(1))
 	end.slope.set(factorOf(1))
@@ -79,8 +79,7 @@ func (w *Walker) Walk(ctx context.Context, s Segment, depth int, budget int64, v
 		w.addProduct(&x.slope, factorOf(-1), &x.offset)
 		w.feed(first, i, x, 1)
 	}
-	spent := func() bool { return w.steps > limit || ctx.Err() != nil }
-	return descent{w, depth, spent, visit}.descend(0, &start, &end)
+	return d.descend(0, &start, &end)
 }
 
 // Exact encloses the outputs at one input as tightly as float64 can. It returns nil if the
@@ -124,22 +123,26 @@ func (w *Walker) update(slopes []dyadic, sums []affine) (changed bool) {
 // descent is one walk in progress.
 type descent struct {
 	*Walker
+	ctx   context.Context
 	depth int
-	spent func() bool
+	limit int64 // of steps
 	visit func(Piece) bool
 }
 
 // descend visits the pieces between two roots, given that the sums of level k hold there.
-func (w descent) descend(k int, from, to *affine) bool {
+func (w *descent) descend(k int, from, to *affine) bool {
 	this := w.levels[k]
+	if w.steps > w.limit || w.ctx.Err() != nil {
+		return false
+	}
 	if k == w.depth-1 {
-		return !w.spent() && w.visit(Piece{w.Walker, to, this.sums})
+		return w.visit(Piece{w.Walker, to, this.sums})
 	}
 	next := w.level(k + 1)
 	w.reset(next)
 	this.switches = this.switches[:0]
 	for i := range this.sums {
-		if w.spent() {
+		if w.steps > w.limit {
 			return false
 		}
 		if len(next.columns[i]) == 0 {
@@ -181,8 +184,11 @@ func (w *Walker) reset(l *level) {
 // feed adds to the level's sums what one input gives them, or takes it away if sign is -1.
 func (w *Walker) feed(l *level, input int, x *affine, sign int) {
 	for _, e := range l.columns[input] {
-		w.addProduct(&l.sums[e.row].slope, e.weight.times(sign), &x.slope)
-		w.addProduct(&l.sums[e.row].offset, e.weight.times(sign), &x.offset)
+		sum, weight := &l.sums[e.row], e.weight.times(sign)
+		if x.slope.sign() != 0 {
+			w.addProduct(&sum.slope, weight, &x.slope)
+		}
+		w.addProduct(&sum.offset, weight, &x.offset)
 	}
 }
 
