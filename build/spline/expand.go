@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 
@@ -43,11 +42,11 @@ func (f Function) Uniform(ctx context.Context, t network.Type, space Space, term
 	for space.levelSize(e.Dims, level+1) <= terms {
 		level++
 	}
-	levels := make([][]Term, level+1)
-	if levels[level], err = e.rank(ctx, level, e.all(level), e.coefficient); err != nil {
+	ranked, err := e.rank(ctx, level, e.all(level), e.coefficient)
+	if err != nil {
 		return nil, err
 	}
-	return e.newSpline(levels, level), nil
+	return e.newSpline(append(make([][]Term, level), ranked.terms), level), nil
 }
 
 // checkTerms refuses a count that is too large or not enough.
@@ -73,10 +72,53 @@ type expansion struct {
 	fit    dyadic.Matrix // takes samples at the nodes to local coefficients
 	halves dyadic.Halves
 
-	coefficients map[dyadic.Cell]interval.Interval // by level and index
-	ranked       map[int][]Term                    // the differences of whole levels
-	size         float64                           // of the largest sample
-	err          error                             // the first fault in a sample
+	levels [dyadic.MaxLevel + 1]level
+	size   float64 // of the largest sample
+	err    error   // the first fault in a sample
+}
+
+// level holds the coefficients of one quasi-interpolant: all in order, or by index if there are too many.
+type level struct {
+	all     []coefficient
+	byIndex map[Index]*coefficient
+	whole   *ranking // of all its differences, once they are needed
+}
+
+// coefficient is one of a quasi-interpolant, and its difference from that of the level before.
+type coefficient struct {
+	value, difference       interval.Interval
+	hasValue, hasDifference bool
+}
+
+// ranking is some terms of a level, largest first, and the l^p norm of their coefficients.
+type ranking struct {
+	terms []Term
+	norm  float64
+}
+
+// entry returns where a coefficient is kept.
+func (e *expansion) entry(level int, j Index) *coefficient {
+	l, m := &e.levels[level], int64(e.space.Degree)
+	if l.all == nil && l.byIndex == nil {
+		if size := e.space.levelSize(e.Dims, level); size <= fullRanking {
+			l.all = make([]coefficient, size)
+		} else {
+			l.byIndex = map[Index]*coefficient{}
+		}
+	}
+	if l.all != nil {
+		place := int64(0)
+		for _, at := range j[:e.Dims] {
+			place = place*(1<<level+m) + at + m
+		}
+		return &l.all[place]
+	}
+	c := l.byIndex[j]
+	if c == nil {
+		c = new(coefficient)
+		l.byIndex[j] = c
+	}
+	return c
 }
 
 func (f Function) expand(ctx context.Context, t network.Type, space Space, eps float64) (*expansion, error) {
@@ -94,8 +136,7 @@ func (f Function) expand(ctx context.Context, t network.Type, space Space, eps f
 		r = gauss(m + 1 + extraNodes[s.Dims])
 	}
 	e := &expansion{
-		sampler: &sampler{source: s}, space: space, nodes: dyadic.Enclosures(r.Nodes), fit: r.Fit(m, dyadic.BSplines), halves: dyadic.NewHalves(m),
-		coefficients: map[dyadic.Cell]interval.Interval{}, ranked: map[int][]Term{},
+		sampler: &sampler{source: s}, space: space, nodes: dyadic.Enclosures(r.Nodes), fit: r.Fit(m, dyadic.BSplines), halves: dyadic.HalvesOf(m),
 	}
 	gain := 0.0
 	for _, entry := range e.fit[m-m/2] {
@@ -112,8 +153,9 @@ func (f Function) expand(ctx context.Context, t network.Type, space Space, eps f
 // coefficient returns coefficient j of a level's quasi-interpolant. It comes from the
 // polynomial that fits the function on the middle cell of the B-spline's support.
 func (e *expansion) coefficient(level int, j Index) interval.Interval {
-	if a, ok := e.coefficients[dyadic.Cell{Level: level, At: j}]; ok {
-		return a
+	wanted := e.entry(level, j)
+	if wanted.hasValue {
+		return wanted.value
 	}
 	// A cell at an end of an axis also serves the B-splines whose middle lies beyond it.
 	m, middle := int64(e.space.Degree), dyadic.Cell{Level: level}
@@ -133,9 +175,10 @@ func (e *expansion) coefficient(level int, j Index) interval.Interval {
 	e.size, e.err = max(e.size, samples.Hull().Mag()), cmp.Or(e.err, err)
 	fitted := samples.Times(e.Dims, func(axis int) dyadic.Matrix { return e.fit[first[axis]-middle.At[axis]+m:][:served[axis]] })
 	for offset := range dyadic.Grid(e.Dims, served) {
-		e.coefficients[dyadic.Cell{Level: level, At: first.Plus(offset, 0, e.Dims)}], fitted = fitted[0], fitted[1:]
+		c := e.entry(level, first.Plus(offset, 0, e.Dims))
+		c.value, c.hasValue, fitted = fitted[0], true, fitted[1:]
 	}
-	return e.coefficients[dyadic.Cell{Level: level, At: j}]
+	return wanted.value
 }
 
 // difference returns coefficient j of what a level adds to the one before.
@@ -143,15 +186,19 @@ func (e *expansion) difference(level int, j Index) interval.Interval {
 	if level == 0 {
 		return e.coefficient(0, j)
 	}
-	coarse := func(i Index) interval.Interval { return e.coefficient(level-1, i) }
-	return e.coefficient(level, j).Sub(e.halves.Refined(e.Dims, j, coarse))
+	c := e.entry(level, j)
+	if !c.hasDifference {
+		coarse := func(i Index) interval.Interval { return e.coefficient(level-1, i) }
+		c.difference, c.hasDifference = e.coefficient(level, j).Sub(e.halves.Refined(e.Dims, j, coarse)), true
+	}
+	return c.difference
 }
 
 // rank returns the terms with the given indices, largest first. It leaves out those
 // that rounding cannot tell from 0.
-func (e *expansion) rank(ctx context.Context, level int, indices []Index, value func(int, Index) interval.Interval) ([]Term, error) {
+func (e *expansion) rank(ctx context.Context, level int, indices []Index, value func(int, Index) interval.Interval) (*ranking, error) {
 	stage := progress.Start(ctx, fmt.Sprintf("sampling level %d", level), len(indices))
-	var terms []Term
+	terms := make([]Term, 0, len(indices))
 	for _, j := range indices {
 		if alpha := value(level, j); !alpha.Contains(0) {
 			terms = append(terms, Term{Level: level, Index: j, Coefficient: alpha.Mid()})
@@ -161,8 +208,13 @@ func (e *expansion) rank(ctx context.Context, level int, indices []Index, value 
 		}
 		stage.Add(1)
 	}
-	slices.SortStableFunc(terms, func(a, b Term) int { return cmp.Compare(math.Abs(b.Coefficient), math.Abs(a.Coefficient)) })
-	return terms, nil
+	slices.SortFunc(terms, func(a, b Term) int {
+		if order := cmp.Compare(math.Abs(b.Coefficient), math.Abs(a.Coefficient)); order != 0 {
+			return order
+		}
+		return a.Index.Compare(b.Index)
+	})
+	return &ranking{terms, e.space.levelNorm(terms)}, nil
 }
 
 // indices yields the indices of a level, in ascending order.
@@ -182,16 +234,23 @@ func (e *expansion) all(level int) []Index {
 
 // under returns the indices of a level into which terms of the one before refine.
 func (e *expansion) under(level int, parents []Term) []Index {
-	m, children := e.space.Degree, map[Index]bool{}
-	outside := func(j int64) bool { return j < int64(-m) || j >= 1<<level }
-	for _, parent := range parents {
-		for offset := range dyadic.Cube(e.Dims, m+2) {
-			if j := parent.Index.Plus(parent.Index, 0, e.Dims).Plus(offset, 0, e.Dims); !slices.ContainsFunc(j[:], outside) {
-				children[j] = true
+	m, found := int64(e.space.Degree), make([]Index, len(parents))
+	for i, parent := range parents {
+		found[i] = parent.Index
+	}
+	slices.SortFunc(found, Index.Compare)
+	for axis := range e.Dims {
+		refined := make([]Index, 0, len(found)*int(m+2))
+		for _, j := range found {
+			last := min(2*j[axis]+m+1, 1<<level-1)
+			for j[axis] = max(2*j[axis], -m); j[axis] <= last; j[axis]++ {
+				refined = append(refined, j)
 			}
 		}
+		slices.SortFunc(refined, Index.Compare)
+		found = slices.Compact(refined)
 	}
-	return slices.SortedFunc(maps.Keys(children), Index.Compare)
+	return found
 }
 
 func (e *expansion) suffice(terms int) bool {
@@ -204,34 +263,33 @@ func (e *expansion) adaptive(ctx context.Context, terms int) (*Spline, error) {
 		return nil, err
 	}
 	p, _ := e.space.plan(e.Dims, terms, e.Finest)
-	ranked, kept, searchedFrom := make([][]Term, len(p.counts)), make([][]Term, len(p.counts)), 0
+	norms, kept, searchedFrom := make([]float64, len(p.counts)), make([][]Term, len(p.counts)), 0
+	var ranked *ranking
 	for level, count := range p.counts {
 		var err error
 		if level <= p.complete || e.space.levelSize(e.Dims, level) <= fullRanking {
-			ranked[level], err = e.whole(ctx, level)
+			ranked, err = e.whole(ctx, level)
 		} else {
 			// Heuristic: twice the parents needed, and enough to surround two singular points.
-			parents := ranked[level-1]
-			parents = parents[:min(len(parents), 2*max(count, dyadic.Volume(e.Dims, e.space.Degree+2)))]
-			ranked[level], err = e.rank(ctx, level, e.under(level, parents), e.difference)
+			parents := ranked.terms[:min(len(ranked.terms), 2*max(count, dyadic.Volume(e.Dims, e.space.Degree+2)))]
+			ranked, err = e.rank(ctx, level, e.under(level, parents), e.difference)
 			searchedFrom = cmp.Or(searchedFrom, level)
 		}
 		if err != nil {
 			return nil, err
 		}
-		kept[level] = slices.Clone(ranked[level][:min(count, len(ranked[level]))])
+		kept[level], norms[level] = slices.Clone(ranked.terms[:min(count, len(ranked.terms))]), ranked.norm
 	}
 	s := e.newSpline(kept, p.complete)
-	s.QuasiNorm, s.SearchedFrom, s.Cut = e.space.quasiNorm(e.Dims, ranked), searchedFrom, p.cut
+	s.QuasiNorm, s.SearchedFrom, s.Cut = e.space.quasiNorm(e.Dims, norms), searchedFrom, p.cut
 	return s, nil
 }
 
 // whole ranks all the differences of a level, once.
-func (e *expansion) whole(ctx context.Context, level int) (terms []Term, err error) {
-	terms, ok := e.ranked[level]
-	if !ok {
-		terms, err = e.rank(ctx, level, e.all(level), e.difference)
-		e.ranked[level] = terms
+func (e *expansion) whole(ctx context.Context, level int) (_ *ranking, err error) {
+	l := &e.levels[level]
+	if l.whole == nil {
+		l.whole, err = e.rank(ctx, level, e.all(level), e.difference)
 	}
-	return terms, err
+	return l.whole, err
 }

@@ -18,7 +18,8 @@ type sampler struct {
 	argument [MaxDims]float64 // of a Go function
 }
 
-const slotBits = 12
+// Fewer slots stay in the processor's cache. These numbers are empirical.
+const bitsPerAxis, slotBits = 6, 12
 
 type sample struct {
 	x     [MaxDims]float64
@@ -36,7 +37,7 @@ func (s *sampler) samples(c dyadic.Cell, nodes []interval.Interval) (values dyad
 			point[axis] = interval.Point(x[axis])
 			hash = (hash>>32 ^ hash ^ math.Float64bits(x[axis])) * 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
 		}
-		slot := &s.recent[hash>>(64-slotBits)]
+		slot := &s.recent[hash>>(64-min(bitsPerAxis*s.Dims, slotBits))]
 		if !slot.taken || slot.x != x {
 			y := s.value(point)
 			if y.Mag() > maxSize && err == nil {

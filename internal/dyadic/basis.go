@@ -2,6 +2,7 @@ package dyadic
 
 import (
 	"math/big"
+	"sync"
 
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 )
@@ -126,8 +127,20 @@ func addMultiple(to []*big.Rat, factor *big.Rat, row []*big.Rat) {
 // Halves takes a cell's local coefficients to those of its lower and its upper half.
 type Halves [2]Matrix
 
-// NewHalves follows from the two-scale relation N(x) = 2^-m sum_i C(m+1, i) N(2x - i).
-func NewHalves(m int) (h Halves) {
+// byDegree returns a function that calls f once for each degree. Its results must not be changed.
+func byDegree[T any](f func(m int) T) func(m int) T {
+	var once [MaxDegree + 1]func() T
+	for m := range once {
+		once[m] = sync.OnceValue(func() T { return f(m) })
+	}
+	return func(m int) T { return once[m]() }
+}
+
+// HalvesOf returns those of a degree.
+var HalvesOf = byDegree(newHalves)
+
+// newHalves follows from the two-scale relation N(x) = 2^-m sum_i C(m+1, i) N(2x - i).
+func newHalves(m int) (h Halves) {
 	for half := range h {
 		for r := range m + 1 {
 			row := make([]interval.Interval, m+1)
@@ -143,19 +156,26 @@ func NewHalves(m int) (h Halves) {
 // Refined returns coefficient j, one level up, of the spline with the coarse coefficients.
 func (h Halves) Refined(dims int, j Index, coarse func(Index) interval.Interval) interval.Interval {
 	m := len(h[0]) - 1
-	var parent Index         // the coarse cell that holds a cell which the B-spline covers
-	var rows [MaxDims]Matrix // on each axis, the row that gives the coefficient
+	var parent Index                      // the coarse cell that holds a cell which the B-spline covers
+	var rows [MaxDims][]interval.Interval // on each axis, the row that gives the coefficient
 	for axis := range dims {
 		fine := max(j[axis], 0)
-		parent[axis], rows[axis] = fine/2, h[fine%2][j[axis]-fine+int64(m):][:1]
+		parent[axis], rows[axis] = fine/2, h[fine%2][j[axis]-fine+int64(m)]
 	}
-	local := tabulate(dims, m+1, func(l Index) interval.Interval {
-		for axis, row := range rows[:dims] {
-			if row[0][l[axis]] == (interval.Interval{}) { // as are half of each row
-				return interval.Interval{}
-			}
+	return contract(rows[:dims], parent.Plus(Index{}, -m, dims), coarse)
+}
+
+// contract adds up the values from a corner on, each times its entry in the row of each axis.
+func contract(rows [][]interval.Interval, corner Index, value func(Index) interval.Interval) (sum interval.Interval) {
+	if len(rows) == 0 {
+		return value(corner)
+	}
+	axis := len(rows) - 1
+	for _, entry := range rows[axis] {
+		if entry != (interval.Interval{}) { // as are half of those of the halves
+			sum = sum.Add(entry.Mul(contract(rows[:axis], corner, value)))
 		}
-		return coarse(parent.Plus(l, -m, dims))
-	})
-	return local.Times(dims, func(axis int) Matrix { return rows[axis] })[0]
+		corner[axis]++
+	}
+	return sum
 }

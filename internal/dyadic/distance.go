@@ -43,7 +43,7 @@ func (s *Sum) Distance(ctx context.Context, effort Effort) (interval.Interval, e
 	var (
 		limit   = cmp.Or(effort.Cells, s.workLimit())
 		w       = s.Patchwork()
-		p       = newProver(s)
+		p       = prover{s.Frame, interpolationOf(s.Degree)}
 		stage   = progress.Start(ctx, "bounding the spline's error", limit)
 		waiting = queue.New(func(a, b bounded) bool { return a.bound > b.bound })
 		known   interval.Interval // attained, and the largest bound of a settled cell
@@ -87,6 +87,11 @@ func (s *Sum) Distance(ctx context.Context, effort Effort) (interval.Interval, e
 //	|f - If| <= sum_i |I_1 ... I_(i-1) (f - I_i f)| <= sum_i lebesgue^(i-1) |f - I_i f|
 type prover struct {
 	*Frame
+	*interpolation
+}
+
+// interpolation is I along one axis.
+type interpolation struct {
 	Degree      int
 	nodes       []interval.Interval
 	evaluation  Matrix
@@ -95,10 +100,11 @@ type prover struct {
 	nodal       float64 // bounds the product of |t - node| on [0, 1]
 }
 
-func newProver(s *Sum) prover {
-	m := s.Degree
+var interpolationOf = byDegree(newInterpolation)
+
+func newInterpolation(m int) *interpolation {
 	r := Equispaced(m)
-	p := prover{Frame: s.Frame, Degree: m, nodes: Enclosures(r.Nodes)}
+	p := &interpolation{Degree: m, nodes: Enclosures(r.Nodes)}
 	p.evaluation, p.toBernstein = r.Evaluation(m), r.Fit(m, bernstein)
 	const steps = 512 // empirical: more give slightly tighter constants
 	for step := range steps {

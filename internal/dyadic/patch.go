@@ -18,41 +18,41 @@ type Patch struct {
 // Patchwork cuts a spline into patches.
 type Patchwork struct {
 	*Sum
-	tails map[Cell]float64
+	tails []map[Index]float64 // by level
 }
 
 // Patchwork bounds the tails. A level's B-splines are not negative and add up to 1,
 // so on a cell they add at most the largest coefficient among those that cover it.
 func (s *Sum) Patchwork() Patchwork {
-	dims, tails := s.Dims, map[Cell]float64{}
-	above := map[Index]float64{} // the tails of the current level's cells
+	dims, tails := s.Dims, make([]map[Index]float64, max(len(s.Levels), 1))
 	for level := len(s.Levels) - 1; level > 0; level-- {
-		totals := map[Index]float64{}
+		above, coarser := tails[level], make(map[Index]float64, len(s.Levels[level]))
+		include := func(at Index, total float64) {
+			for axis := range at {
+				at[axis] /= 2
+			}
+			if total > coarser[at] {
+				coarser[at] = total
+			}
+		}
 		for at, tail := range above {
-			totals[at], tails[Cell{level, at}] = tail, tail
+			include(at, tail)
 		}
 		outside := func(at int64) bool { return at < 0 || at >= 1<<level }
 		for _, term := range s.Levels[level] {
 			for offset := range Cube(dims, s.Degree+1) {
 				if at := term.Index.Plus(offset, 0, dims); !slices.ContainsFunc(at[:], outside) {
-					totals[at] = max(totals[at], interval.AddUp(above[at], math.Abs(term.Coefficient)))
+					include(at, interval.AddUp(above[at], math.Abs(term.Coefficient)))
 				}
 			}
 		}
-		clear(above)
-		for at, total := range totals {
-			for axis := range at {
-				at[axis] /= 2
-			}
-			above[at] = max(above[at], total)
-		}
+		tails[level-1] = coarser
 	}
-	tails[Cell{}] = above[Index{}]
 	return Patchwork{s, tails}
 }
 
 // Root returns the patch on the whole box.
-func (w Patchwork) Root() Patch { return Patch{Cell{}, w.Local(Cell{}), w.tails[Cell{}]} }
+func (w Patchwork) Root() Patch { return Patch{Cell{}, w.Local(Cell{}), w.tails[0][Index{}]} }
 
 // Divisible reports whether float64 can still tell a patch's parts apart.
 func (w Patchwork) Divisible(p Patch) bool {
@@ -90,10 +90,11 @@ func (w Patchwork) part(p Patch, half Index) Patch {
 	dims := w.Dims
 	c := Cell{p.Level + 1, p.At.Plus(p.At, 0, dims).Plus(half, 0, dims)}
 	local := p.Local.Times(dims, func(axis int) Matrix { return w.Halves[half[axis]] })
-	if p.Tail > 0 {
-		for i, alpha := range w.Local(c) {
-			local[i] = local[i].Add(alpha)
-		}
+	if p.Tail == 0 {
+		return Patch{c, local, 0}
 	}
-	return Patch{c, local, w.tails[c]}
+	for i, alpha := range w.Local(c) {
+		local[i] = local[i].Add(alpha)
+	}
+	return Patch{c, local, w.tails[c.Level][c.At]}
 }

@@ -37,7 +37,7 @@ type Sum struct {
 
 // NewSum sorts the terms of each level, of which no two may have the same index.
 func NewSum(frame *Frame, degree int, levels [][]Term) *Sum {
-	s := &Sum{frame, degree, NewHalves(degree), levels, map[Cell]float64{}}
+	s := &Sum{frame, degree, HalvesOf(degree), levels, map[Cell]float64{}}
 	for _, terms := range levels {
 		slices.SortFunc(terms, func(a, b Term) int { return a.Index.Compare(b.Index) })
 		for _, term := range terms {
@@ -96,16 +96,16 @@ func (s *Frame) coordinate(c Cell, axis int, t interval.Interval) interval.Inter
 
 // OnGrid returns f at every point of the cell whose fractions are all among the nodes.
 func (s *Frame) OnGrid(c Cell, nodes []interval.Interval, f func(formula.Box) interval.Interval) Tensor {
-	var coordinates [MaxDims][]interval.Interval
+	coordinates := make([]interval.Interval, 0, s.Dims*(len(nodes)+1))
 	for axis := range s.Dims {
 		for _, t := range nodes {
-			coordinates[axis] = append(coordinates[axis], s.coordinate(c, axis, t))
+			coordinates = append(coordinates, s.coordinate(c, axis, t))
 		}
 	}
-	point := make(formula.Box, s.Dims)
+	point := coordinates[len(coordinates):cap(coordinates)]
 	return tabulate(s.Dims, len(nodes), func(i Index) interval.Interval {
 		for axis := range point {
-			point[axis] = coordinates[axis][i[axis]]
+			point[axis] = coordinates[axis*len(nodes)+int(i[axis])]
 		}
 		return f(point)
 	})

@@ -1,8 +1,8 @@
 package dyadic
 
 import (
+	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 )
@@ -11,7 +11,13 @@ import (
 type Index [MaxDims]int64
 
 // Compare orders indices by their axes in turn.
-func (i Index) Compare(j Index) int { return slices.Compare(i[:], j[:]) }
+func (i Index) Compare(j Index) int {
+	axis := 0
+	for axis < MaxDims-1 && i[axis] == j[axis] {
+		axis++
+	}
+	return cmp.Compare(i[axis], j[axis])
+}
 
 // Plus returns i + j + shift on the first dims axes.
 func (i Index) Plus(j Index, shift, dims int) Index {
