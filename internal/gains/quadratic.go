@@ -45,21 +45,20 @@ func remainder(products []program.Product, values []zonotope) interval.Interval 
 			}
 			return interval.Symmetric(interval.MulUp(x, y))
 		}
-		headA, tailA := a.split(maxQuadratic)
-		headB, tailB := b.split(maxQuadratic)
-		p, r, g, s := headA.spread(), tailA.spread(), headB.spread(), tailB.spread()
+		headA, p, r := a.split(maxQuadratic)
+		headB, g, s := b.split(maxQuadratic)
 		plain = plain.Add(q.Weight.Mul(within(interval.AddUp(p, r), interval.AddUp(g, s))))
 		mixed := interval.AddProductUp(interval.MulUp(p, s), g, r)
 		rest = rest.Add(q.Weight.Mul(within(r, s).Widen(mixed)))
-		form.add(factorOf(q.Weight), &headA, &headB, p, g)
+		form.add(factorOf(q.Weight), headA, headB, p, g)
 	}
 	return plain.Meet(rest.Add(form.bounds()))
 }
 
-// split returns the part of f - centre that the first coordinates explain, and the rest. Only their spreads hold.
-func (f *zonotope) split(first int) (head, tail zonotope) {
+// split returns the first axes, and bounds the part of f - centre that they explain, and the rest.
+func (f *zonotope) split(first int) (head []float64, explained, rest float64) {
 	first = min(first, len(f.axes))
-	return zonotope{axes: f.axes[:first]}, zonotope{axes: f.axes[first:], slack: f.slack}
+	return f.axes[:first], spreadOf(f.axes[:first], 0), spreadOf(f.axes[first:], f.slack)
 }
 
 // quadraticForm is sum entries[j][k] t_j t_k, for t in [-1, 1]^d.
@@ -71,10 +70,10 @@ type quadraticForm struct {
 }
 
 // add adds w(a.t)(b.t), rounding to nearest. The spreads of a and b are given.
-func (f *quadraticForm) add(w factor, a, b *zonotope, spreadA, spreadB float64) {
-	for j, p := range a.axes {
+func (f *quadraticForm) add(w factor, a, b []float64, spreadA, spreadB float64) {
+	for j, p := range a {
 		scaled := float64(w.value * p)
-		for k, q := range b.axes {
+		for k, q := range b {
 			f.entries[j][k] += float64(scaled * q)
 		}
 	}

@@ -23,7 +23,7 @@ func TestLeastOfSquaresHoldsAndIsNearlyReached(t *testing.T) {
 			for k := range z.axes {
 				z.axes[k] = quarters()
 			}
-			z.mid, z.rad = z.centre, z.spread()
+			z.mid, z.rad = z.centre, spreadOf(z.axes, z.slack)
 			z.measure()
 			weight := interval.Point(0.5 + math.Abs(quarters())).Widen(float64(rng.IntN(4)/3) / 64)
 			n.Products = append(n.Products, program.Product{A: v, B: v, Weight: weight})

@@ -21,6 +21,9 @@ type zonotope struct {
 	// size bounds both |centre| + sum |axes| + slack and |mid| + rad. Between start and settle
 	// it is the sum of the terms' sizes instead.
 	size float64
+	// spread bounds the distance from the centre, but not between start and settle. It equals a finite slack only if
+	// the axes are 0.
+	spread float64
 }
 
 func newZonotopes(count int, axes func(i int) int) []zonotope {
@@ -44,21 +47,31 @@ func factorOf(x interval.Interval) factor {
 // start begins a sum with a constant.
 func (f *zonotope) start(c factor) {
 	clear(f.axes)
-	*f = zonotope{c.value, c.doubt, f.axes, c.value, c.doubt, math.Abs(c.value)}
+	*f = zonotope{c.value, c.doubt, f.axes, c.value, c.doubt, math.Abs(c.value), c.doubt}
 }
 
 // add adds w times g, which has no more axes, to a sum, rounding to nearest.
 func (f *zonotope) add(w factor, g *zonotope) {
 	size, doubt := math.Abs(w.value), float64(w.doubt*g.size)
 	f.centre += float64(w.value * g.centre)
-	axes := f.axes[:len(g.axes)]
-	for k, a := range g.axes {
-		axes[k] += float64(w.value * a)
+	if g.spread != g.slack { // not so for a neuron that is off
+		addMultiple(f.axes, w.value, g.axes)
 	}
 	f.mid += float64(w.value * g.mid)
 	f.slack += float64(size*g.slack) + doubt
 	f.rad += float64(size*g.rad) + doubt
 	f.size += float64(size * g.size)
+}
+
+func addMultiple(sum []float64, w float64, v []float64) {
+	k := 0
+	for ; k+4 <= len(v); k += 4 {
+		s, x := sum[k:k+4:k+4], v[k:k+4:k+4]
+		s[0], s[1], s[2], s[3] = s[0]+float64(w*x[0]), s[1]+float64(w*x[1]), s[2]+float64(w*x[2]), s[3]+float64(w*x[3])
+	}
+	for ; k < len(v); k++ {
+		sum[k] += float64(w * v[k])
+	}
 }
 
 // settle ends a sum of n terms by allowing for its rounding.
@@ -76,16 +89,21 @@ func (f *zonotope) settle(n int) {
 }
 
 func (f *zonotope) measure() {
-	f.size = max(interval.AddUp(math.Abs(f.centre), f.spread()), interval.AddUp(math.Abs(f.mid), f.rad))
+	f.spread = spreadOf(f.axes, f.slack)
+	f.resize()
 }
 
-// spread bounds the distance from the centre.
+func (f *zonotope) resize() {
+	f.size = max(interval.AddUp(math.Abs(f.centre), f.spread), interval.AddUp(math.Abs(f.mid), f.rad))
+}
+
+// spreadOf bounds the slack plus the sizes of the axes.
 //
 // Long sums round to nearest, which is far quicker. No term of n passes through more than n roundings of relative
 // size 2^-53 and none is negative, so the true sum is at most 1 + n 2^-51 times the computed one.
-func (f *zonotope) spread() float64 {
+func spreadOf(axes []float64, slack float64) float64 {
 	const lanes = 4
-	sum, axes := f.slack, f.axes
+	sum, count := slack, len(axes)
 	if len(axes) < lanes {
 		for _, a := range axes {
 			sum = interval.AddUp(sum, math.Abs(a))
@@ -103,7 +121,7 @@ func (f *zonotope) spread() float64 {
 	if !(rounded <= math.MaxFloat64) {
 		return math.Inf(1)
 	}
-	return interval.AddProductUp(sum, rounded, 1+float64(float64(len(f.axes))*0x1p-51))
+	return interval.AddProductUp(sum, rounded, 1+float64(float64(count)*0x1p-51))
 }
 
 // bounds encloses the quantity on the whole cell.
@@ -111,7 +129,7 @@ func (f *zonotope) bounds() interval.Interval {
 	if math.IsInf(f.size, 0) {
 		return interval.Entire()
 	}
-	return interval.Point(f.centre).Widen(f.spread()).Meet(interval.Point(f.mid).Widen(f.rad))
+	return interval.Point(f.centre).Widen(f.spread).Meet(interval.Point(f.mid).Widen(f.rad))
 }
 
 // within records another enclosure of the quantity, and keeps only that if the axes add nothing.
@@ -119,7 +137,7 @@ func (f *zonotope) within(x interval.Interval) {
 	if f.mid, f.rad = x.Mid(), x.Rad(); !(f.slack < f.rad) || math.IsInf(f.size, 0) {
 		f.start(factor{f.mid, f.rad})
 	}
-	f.measure()
+	f.resize()
 }
 
 // widen allows for a further error.
@@ -144,7 +162,7 @@ func (f *zonotope) through(l *relaxation, z *zonotope) {
 
 // multiply sets f to ab. With centres A and B, ab = Ba + Ab - AB + (a-A)(b-B).
 func (f *zonotope) multiply(a, b *zonotope) {
-	cross := interval.MulUp(a.spread(), b.spread())
+	cross := interval.MulUp(a.spread, b.spread)
 	f.start(factorOf(interval.Point(-a.centre).Mul(interval.Point(b.centre)).Widen(cross)))
 	f.add(factor{value: b.centre}, a)
 	f.add(factor{value: a.centre}, b)
