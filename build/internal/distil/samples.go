@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
+
+	"github.com/relu2onnx/relu2onnx/build/internal/dense"
 )
 
 // sample is a point with the teacher's outputs there.
@@ -57,8 +59,13 @@ func (t *teacher) peaks(l *layer, samples []sample, count int, random *rand.Rand
 	const stepsPerAxis, shorter, longer = 12, 0.87, 1.3 // empirical
 	scratch := make([]float64, len(t.goals))
 	var found []peak
-	for _, s := range samples {
-		if miss := l.miss(s, scratch); len(found) < count || miss > found[count-1].miss {
+	b := newBatch(samples)
+	residuals := b.residuals(l)
+	for i, s := range b.samples {
+		for k, column := range residuals {
+			scratch[k] = column[i]
+		}
+		if miss := dense.Largest(scratch); len(found) < count || miss > found[count-1].miss {
 			at := sort.Search(len(found), func(i int) bool { return found[i].miss < miss })
 			found = slices.Insert(found[:min(len(found), count-1)], at, peak{s, miss})
 		}
