@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
@@ -163,11 +164,12 @@ func (c *Compiler) Compile(ctx context.Context, p *Plan, shape spec.Shape) (*Out
 	return found, err
 }
 
-// compileUnranged surveys until the caps hold. Gains take longer than ranges, so a program that
-// approximates nothing goes without them if its rounding is small enough as it is, and with few cells if they will do.
-func (j *job) compileUnranged(ctx context.Context, shape spec.Shape) (*Outcome, error) {
+// compileWithoutGains is for a program that approximates nothing. It takes a brief survey, and a full one only if that
+// may turn a refusal. It returns neither a network nor an error if gains are to be tried.
+func (j *job) compileWithoutGains(ctx context.Context, shape spec.Shape) (found *Outcome, err error) {
 	const hopeful, farOff = 2, 16 // times eps; empirical
-	for brief := true; j.blocks == 0; brief = false {
+	tooLargeForGains := j.surveyed() > rangingWork
+	for _, brief := range []bool{true, false} {
 		if err := j.surveyRanges(ctx, brief); err != nil {
 			return nil, err
 		}
@@ -176,16 +178,30 @@ func (j *job) compileUnranged(ctx context.Context, shape spec.Shape) (*Outcome, 
 				return nil, &spec.UnreachableError{Eps: j.problem.Eps, Best: last, Type: j.problem.Type, Estimated: true}
 			}
 		}
-		tooMuchWork := j.surveyed() > rangingWork
-		if tooMuchWork || j.outputRounding() < hopeful*j.problem.Eps {
-			found, err := j.attempt(ctx, shape)
-			if tooMuchWork && !j.survey.CutShort || !errors.As(err, new(*spec.UnreachableError)) {
+		if tooLargeForGains || j.outputRounding() < hopeful*j.problem.Eps {
+			if found, err = j.attempt(ctx, shape); !errors.As(err, new(*spec.UnreachableError)) {
 				return found, err
 			}
 		}
-		if !j.survey.CutShort || !tooMuchWork && j.outputRounding() > farOff*j.problem.Eps {
+		if !j.survey.CutShort || j.outputRounding() > farOff*j.problem.Eps {
 			break
 		}
+	}
+	if tooLargeForGains {
+		return nil, err
+	}
+	return nil, nil
+}
+
+// compileUnranged surveys until the caps hold. Gains take longer than ranges, so a program that
+// approximates nothing goes without them if its rounding is small enough as it is.
+func (j *job) compileUnranged(ctx context.Context, shape spec.Shape) (*Outcome, error) {
+	withoutGains := math.Inf(1) // about the eps that can be met
+	if j.blocks == 0 {
+		if found, err := j.compileWithoutGains(ctx, shape); found != nil || err != nil {
+			return found, err
+		}
+		withoutGains = max(j.outputRounding(), j.problem.Eps)
 	}
 	caution := firstCaution
 	for range maxSurveys {
@@ -197,7 +213,7 @@ func (j *job) compileUnranged(ctx context.Context, shape spec.Shape) (*Outcome, 
 		}
 		// Each cap that is passed shows the estimate to be that much too low.
 		if noise := caution / firstCaution * j.survey.Worst(j.ownRounding()); noise > j.problem.Eps && !j.problem.For.IsExact() { // wider caps would only loosen the gains
-			return nil, &spec.UnreachableError{Eps: j.problem.Eps, Best: moreCaution * noise, Type: j.problem.Type, Estimated: true}
+			return nil, &spec.UnreachableError{Eps: j.problem.Eps, Best: min(moreCaution*noise, withoutGains), Type: j.problem.Type, Estimated: true}
 		}
 		caution *= moreCaution
 	}
