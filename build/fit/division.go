@@ -18,6 +18,8 @@ type division struct {
 	stated  certificate.Program
 	factors map[*factor]int // their values in it
 	proved  *program.Program
+
+	residual float64 // the largest that a closer aim could reduce, on the scale of the tightest output
 }
 
 // divide writes the table in factors, with residuals of about a third of the tolerance and at most half.
@@ -27,7 +29,8 @@ func (f fitter) divide(ctx context.Context, tolerance float64) (*division, error
 	const attempts = 6
 	d := &division{fitter: f}
 	for attempt, aim := 1, tolerance/3; ; attempt++ {
-		excess, err := d.separateAll(ctx, aim, tolerance)
+		err := d.separateAll(ctx, aim, tolerance)
+		excess := 2 * d.residual / tolerance
 		if err != nil || excess <= 1 || attempt == attempts {
 			return d, err
 		}
@@ -35,35 +38,34 @@ func (f fitter) divide(ctx context.Context, tolerance float64) (*division, error
 	}
 }
 
-// separateAll finds nodes that aim at a distance from the table's values. It returns the largest
-// ratio of a residual to what it may be, among those that a closer aim could reduce.
-func (d *division) separateAll(ctx context.Context, aim, tolerance float64) (excess float64, err error) {
-	d.outputs = nil
+// separateAll finds nodes that aim at a distance from the table's values, and has them proved.
+func (d *division) separateAll(ctx context.Context, aim, tolerance float64) error {
+	d.outputs, d.residual = nil, 0
 	aims, least := make([]float64, len(d.Values)), math.Inf(1)
 	for j, values := range d.Values {
 		aims[j] = max(aim*d.looseness(j), d.floor(values))
 		o, err := d.separate(ctx, values, aims[j])
 		if err != nil {
-			return 0, err
+			return err
 		}
 		least = min(least, aims[j])
 		d.outputs = append(d.outputs, o)
 		// The first few outputs tell of a hopeless job long before the limit itself does.
 		if products := d.products(); products > MaxAllProducts || j >= 3 && products/(j+1) > 2*MaxAllProducts/len(d.Values) {
-			return 0, tooDetailed("products in all", MaxAllProducts)
+			return tooDetailed("products in all", MaxAllProducts)
 		}
 	}
 	d.share(ctx, least/4, tolerance)
 	d.shorten(aims)
 	if err := d.prove(ctx); err != nil {
-		return 0, err
+		return err
 	}
 	for j, v := range d.proved.Outputs {
 		if aims[j] > d.floor(d.Values[j]) {
-			excess = max(excess, 2*d.proved.Nodes[v].Distance/d.looseness(j)/tolerance)
+			d.residual = max(d.residual, d.proved.Nodes[v].Distance/d.looseness(j))
 		}
 	}
-	return excess, nil
+	return nil
 }
 
 func (d *division) products() (count int) {

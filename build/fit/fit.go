@@ -135,7 +135,8 @@ func (f fitter) compile(ctx context.Context, c *compile.Compiler, problem *block
 		return nil, err
 	}
 	found, err := d.compile(ctx, c, problem.Shape())
-	if unreachable, ok := errors.AsType[*spec.UnreachableError](err); !ok || len(f.Axes) == 1 || unreachable.Best > nearMiss*problem.Eps {
+	unreachable, ok := errors.AsType[*spec.UnreachableError](err)
+	if !ok || len(f.Axes) == 1 || unreachable.Best > nearMiss*problem.Eps || d.residual <= problem.Limit()/finer/2 {
 		return found, err
 	}
 	if d, err = f.divide(ctx, problem.Limit()/finer); err != nil {
@@ -183,24 +184,29 @@ func (f fitter) refuseJumps(tolerance func(grid.Repeat) float64) error {
 // checkResolution refuses an eps that the last rounding of an output would use up. Only a constant
 // or a broken line can go without that rounding.
 func (f fitter) checkResolution(eps float64) error {
-	const perCurve, withProducts = 64, 1024 // about so many roundings add up; empirical
-	if len(f.Axes) == 1 && f.Rule == grid.Linear {
-		return nil
-	}
 	resolution := 0.0
 	for k, values := range f.Values {
 		if slices.Min(values) < slices.Max(values) {
 			resolution = max(resolution, f.dtype.Roundoff()*dense.Largest(values)/f.looseness(k))
 		}
 	}
-	if eps < resolution/2 {
-		roundings := float64(perCurve)
-		if len(f.Axes) > 1 {
-			roundings = withProducts
-		}
-		return &spec.UnreachableError{Eps: eps, Best: roundings * resolution, Type: f.dtype, Estimated: true}
+	if eps >= resolution/2 || len(f.Axes) == 1 && f.Rule == grid.Linear {
+		return nil
 	}
-	return nil
+	return &spec.UnreachableError{Eps: eps, Best: f.usualRoundings() * resolution, Type: f.dtype, Estimated: true}
+}
+
+// usualRoundings returns about how many add up in a network that is quick to find. The numbers are empirical.
+func (f fitter) usualRoundings() float64 {
+	switch {
+	case len(f.Axes) == 1:
+		return 64
+	case f.Rule == grid.Linear:
+		return 256
+	case f.dtype == network.Float32:
+		return 1024
+	}
+	return 1 << 17 // with fewer, cubic pieces round too much, and each factor takes thousands of quadratic ones
 }
 
 func (f fitter) describe() string {
