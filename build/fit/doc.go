@@ -15,5 +15,5 @@
 //
 // How the table is divided affects only the network's size. Package factored proves the
 // residual, and interval arithmetic the distance of each broken line or stand-in
-// from its function (profile.go, and follow in simplify.go).
+// from its function (profile.go).
 package fit

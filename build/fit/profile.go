@@ -8,6 +8,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/factored"
 	"github.com/relu2onnx/relu2onnx/internal/grid"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/polyline"
 )
 
 // profile is an interpolant of one input on a side of the box. From each joint to the next
@@ -129,7 +130,7 @@ func (p *profile) brokenLine(ctx context.Context, tolerance float64, free bool) 
 		return curve.Line{}, err
 	}
 	band := max(tolerance-dense.Error, 0) * (1 - 0x1p-12)
-	line := follow(dense, thin(dense.Points, band))
+	line := follow(dense, polyline.Thin([]polyline.Points{dense.Points}, []float64{band})[0])
 	if free {
 		if points := curve.Thread(dense.Points, band); len(points) < len(line.Points) {
 			if fewer := follow(dense, points); fewer.Error <= tolerance {
@@ -141,6 +142,17 @@ func (p *profile) brokenLine(ctx context.Context, tolerance float64, free bool) 
 		return curve.Line{}, errTooManyKnots
 	}
 	return line, ctx.Err()
+}
+
+// follow returns the line through the points, which start and end where a dense line does,
+// with a bound on its distance from that line's function.
+func follow(dense curve.Line, points polyline.Points) curve.Line {
+	for i, p := range points[1:] {
+		if !(p.X > points[i].X && math.Abs(p.Y) <= math.MaxFloat64) {
+			return curve.Line{Points: points, Error: math.Inf(1)}
+		}
+	}
+	return curve.Line{Points: points, Error: interval.AddUp(dense.Error, dense.Gap(1, points).Mag())}
 }
 
 // outline returns the broken line through the joints, and through points that halve each

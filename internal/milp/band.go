@@ -30,7 +30,7 @@ func (r Region) beyond() interval.Interval {
 // decisive marks the inner knots of a table at which a solver must take sides. It need not where only outputs read
 // the table, and each bends towards the region: a mixture of points on such pieces lies in the region already.
 func (r Region) decisive(t table, parts []part) []bool {
-	marks := make([]bool, len(t.knots))
+	marks := make([]bool, t.knots())
 	for _, p := range parts {
 		for i := 1; p.scale != 0 && i < len(marks)-1; i++ {
 			curve := t.curves[p.curve]

@@ -56,7 +56,7 @@ func (t encoded) tie(m *Model, columns []int, between func(i int) (from, to int)
 		}
 		m.equal(at(0), entries...)
 	}
-	row(t.argument, func(knot int) float64 { return t.knots[knot] })
+	row(t.argument, func(knot int) float64 { return t.curves[0][knot].X })
 	for j, curve := range t.curves {
 		row(t.values[j], func(knot int) float64 { return curve[knot].Y })
 	}
@@ -65,7 +65,7 @@ func (t encoded) tie(m *Model, columns []int, between func(i int) (from, to int)
 // incremental fills the pieces from the left: a piece may start only once the one before is full.
 func (t encoded) incremental(m *Model) {
 	var fills []int
-	for i := range len(t.knots) - 1 {
+	for i := range t.knots() - 1 {
 		fills = append(fills, m.addColumn(unit, "%s_fill%d", t.name, i+1))
 	}
 	t.tie(m, fills, func(i int) (from, to int) { return i, i + 1 })
@@ -85,7 +85,7 @@ func (t encoded) incremental(m *Model) {
 func (t encoded) logarithmic(m *Model, runs int) {
 	var weights []int
 	var total []Entry
-	for i := range t.knots {
+	for i := range t.knots() {
 		weights = append(weights, m.addColumn(unit, "%s_weight%d", t.name, i))
 		total = append(total, Entry{weights[i], 1})
 	}

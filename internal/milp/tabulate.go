@@ -47,10 +47,9 @@ type part struct {
 
 // table holds some functions of one column at the same knots. Any two knots, and any two values of a
 // curve, have an exact difference.
-type table struct {
-	knots  []float64
-	curves []line
-}
+type table struct{ curves []line }
+
+func (t table) knots() int { return len(t.curves[0]) }
 
 // tabulate returns the table for the parts of a block, whose sum has the given range and drift in the model.
 func (r *reduction) tabulate(b *block, parts []part, span interval.Interval, drift float64) table {
@@ -70,9 +69,16 @@ func (r *reduction) tabulate(b *block, parts []part, span interval.Interval, dri
 			p.curve, p.scale, lines = len(lines), 1, append(lines, p.line)
 		}
 	}
-	t := table{knots: bendsOf(lines, candidateKnots(lines, span))}
-	for _, l := range lines {
-		t.curves = append(t.curves, sampled(l, t.knots))
+	knots, bands := candidateKnots(lines, span), make([]float64, len(lines))
+	for j, l := range lines {
+		lines[j], bands[j] = make(line, len(knots)), slightest(l.Values())
+		for i, x := range knots {
+			lines[j][i] = polyline.Point{X: x, Y: l.At(x).Mid()}
+		}
+	}
+	t := table{polyline.Thin(lines, bands)}
+	for _, curve := range t.curves {
+		snapValues(curve)
 	}
 	return t
 }
@@ -121,44 +127,8 @@ func candidateKnots(lines []line, span interval.Interval) []float64 {
 	return slices.Compact(knots)
 }
 
-// bendsOf returns the first and the last knot, and those at which some line bends by more than the slightest.
-// Each piece runs on while its chord stays in the fan of slopes that pass near the knots on the way.
-func bendsOf(lines []line, knots []float64) []float64 {
-	kept, fans, slack := []float64{knots[0]}, make([]interval.Interval, len(lines)), make([]float64, len(lines))
-	for j, l := range lines {
-		fans[j], slack[j] = interval.Entire(), slightest(l.Values())
-	}
-	fan := func(j int, x float64) (chord float64, near interval.Interval) {
-		from := kept[len(kept)-1]
-		chord = (lines[j].At(x).Mid() - lines[j].At(from).Mid()) / (x - from)
-		return chord, interval.Point(chord).Widen(slack[j] / (x - from))
-	}
-	for i, x := range knots[1:] {
-		bends := false
-		for j := range lines {
-			chord, _ := fan(j, x)
-			bends = bends || i > 0 && !fans[j].Contains(chord)
-		}
-		if bends {
-			kept = append(kept, knots[i])
-		}
-		for j := range lines {
-			if bends {
-				fans[j] = interval.Entire()
-			}
-			_, near := fan(j, x)
-			fans[j] = fans[j].Meet(near)
-		}
-	}
-	return append(kept, knots[len(knots)-1])
-}
-
-// sampled returns about the line's values at some knots, on a grid. A piece that is nearly level becomes level.
-func sampled(l line, knots []float64) line {
-	curve := make(line, len(knots))
-	for i, x := range knots {
-		curve[i] = polyline.Point{X: x, Y: l.At(x).Mid()}
-	}
+// snapValues puts a curve's values on a grid. A piece that is nearly level becomes level.
+func snapValues(curve line) {
 	grid, slack := gridFor(curve.Values()), slightest(curve.Values())
 	for i := range curve {
 		curve[i].Y = snap(curve[i].Y, grid, math.Round)
@@ -166,5 +136,4 @@ func sampled(l line, knots []float64) line {
 			curve[i].Y = curve[i-1].Y
 		}
 	}
-	return curve
 }

@@ -1,7 +1,6 @@
 package polyline
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/relu2onnx/relu2onnx/internal/interval"
@@ -55,10 +54,50 @@ func (l Points) Values() interval.Interval {
 
 // Gap encloses l - weight*m between the ends of either. The difference is straight from one of their points to the next.
 func (l Points) Gap(weight float64, m Points) interval.Interval {
-	at := func(x float64) interval.Interval { return l.At(x).Sub(m.At(x).Scale(weight)) }
-	gap := at(l[0].X)
-	for _, p := range slices.Concat(l, m) {
-		gap = gap.Hull(at(p.X))
+	gap := m.At(l[0].X).Scale(-weight).Shift(l[0].Y)
+	for _, p := range l[1:] {
+		gap = gap.Hull(m.At(p.X).Scale(-weight).Shift(p.Y))
+	}
+	for _, p := range m {
+		gap = gap.Hull(l.At(p.X).Sub(interval.Point(p.Y).Scale(weight)))
 	}
 	return gap
+}
+
+// Thin takes lines whose points have the same X, and returns them with only those that chords need to pass within a band
+// of all. Each chord runs as far as it can, so with narrow bands just the kinks remain. It proves nothing.
+func Thin(lines []Points, bands []float64) []Points {
+	thinned, fans := make([]Points, len(lines)), make([]interval.Interval, len(lines))
+	for from := 0; len(lines) > 0; from = furthest(lines, bands, fans, from) {
+		for j, l := range lines {
+			thinned[j] = append(thinned[j], l[from])
+		}
+		if from == len(lines[0])-1 {
+			break
+		}
+	}
+	return thinned
+}
+
+// furthest returns the end of the longest chords from a point. The fans are room for the slopes that pass the points so far.
+func furthest(lines []Points, bands []float64, fans []interval.Interval, from int) (to int) {
+	const ahead = 16 // looking much further than the chord is long would take quadratic time
+	for j := range fans {
+		fans[j] = interval.Entire()
+	}
+	to = from + 1
+	for i, isOpen := to, true; i < len(lines[0]) && isOpen && i-to <= to-from+ahead; i++ {
+		passes := true
+		for j, l := range lines {
+			run := l[i].X - l[from].X
+			slope, slack := (l[i].Y-l[from].Y)/run, bands[j]/run
+			passes = passes && fans[j].Contains(slope)
+			fans[j] = interval.Interval{Lo: max(fans[j].Lo, slope-slack), Hi: min(fans[j].Hi, slope+slack)}
+			isOpen = isOpen && fans[j].Lo <= fans[j].Hi
+		}
+		if passes {
+			to = i
+		}
+	}
+	return to
 }

@@ -6,7 +6,12 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
+	"github.com/relu2onnx/relu2onnx/internal/polyline"
 )
+
+func thin(points polyline.Points, band float64) polyline.Points {
+	return polyline.Thin([]polyline.Points{points}, []float64{band})[0]
+}
 
 func sampled(count int, f func(float64) float64) (line curve.Line) {
 	for i := range count + 1 {
