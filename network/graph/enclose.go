@@ -39,14 +39,14 @@ func (g *Graph) Enclose(box formula.Box, out []interval.Interval) error {
 func (n *node) encloseRows(values []interval.Interval, live []bool, inputs []ends) []ends {
 	inputs = inputs[:0]
 	for _, v := range n.reads {
-		inputs = append(inputs, ends{values[v].Lo, values[v].Hi})
+		inputs = append(inputs, ends{values[v].Lo, values[v].Hi, values[v].Width()})
 	}
 	ordinary := !slices.ContainsFunc(inputs, ends.isTiny)
 	for i := range n.size() {
 		if !live[n.first+i] {
 			continue
 		}
-		sum := interval.Interval{Lo: encloseCorner(n.layer, i, inputs, 0).Lo, Hi: encloseCorner(n.layer, i, inputs, 1).Hi}
+		sum := encloseRow(n.layer, i, inputs)
 		if !ordinary || !sum.IsFinite() {
 			sum = interval.Point(n.layer.Bias(i))
 			for input, w := range n.layer.Terms(i) {

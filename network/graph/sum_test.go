@@ -52,6 +52,10 @@ func TestSumsHoldTheirExactRange(t *testing.T) {
 				weights, box = append(weights, number()), append(box, interval.Point(number()).Hull(interval.Point(0)))
 			}
 		}
+		if trial%3 == 0 { // narrow sides, as the later layers have at a point
+			x := number()
+			weights, box = append(weights, number()), append(box, interval.Point(x).Widen(math.Ldexp(math.Abs(x), -28-rng.IntN(28))))
+		}
 		rng.Shuffle(len(box), func(i, j int) { weights[i], weights[j], box[i], box[j] = weights[j], weights[i], box[j], box[i] })
 		bias := number() * float64(rng.IntN(2))
 		least, most := exact(bias), exact(bias)
