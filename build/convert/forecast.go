@@ -58,16 +58,7 @@ func (s stageSize) width() float64 { return float64(s.neurons + s.waiting) }
 // stageSizes estimates them all. What passes a stage waits either as values or as the sums that read them.
 func stageSizes(p *program.Program) []stageSize {
 	const blockWidth, blockLayers = 3, 5 // of a smooth function or a square; empirical
-	depths, lastRead := make([]int, len(p.Nodes)), make([]int, len(p.Nodes))
-	for v := range p.Nodes {
-		n := &p.Nodes[v]
-		for arg := range n.Reads() {
-			depths[v] = max(depths[v], depths[arg])
-		}
-		if !n.IsAffine() {
-			depths[v]++
-		}
-	}
+	depths, lastRead := depthsOf(p), make([]int, len(p.Nodes))
 	last := slices.Max(depths)
 	stages := make([]stageSize, last+1)
 	values, sums := make([]int, last+2), make([]int, last+2) // as differences from the stage before

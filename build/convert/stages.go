@@ -38,17 +38,28 @@ func signOf(h polyline.Hinge) float64 {
 	return 1
 }
 
+// depthsOf counts, by value, the nodes that are not affine on the longest path to it.
+func depthsOf(p *program.Program) []int {
+	depths := make([]int, len(p.Nodes))
+	for v := range p.Nodes {
+		for arg := range p.Nodes[v].Reads() {
+			depths[v] = max(depths[v], depths[arg])
+		}
+		if !p.Nodes[v].IsAffine() {
+			depths[v]++
+		}
+	}
+	return depths
+}
+
 // sortIntoStages puts each function of a model's program in the earliest stage that can hold it. The
 // chain numbers its values in that order, after the inputs, and its forms' terms ascend by them.
 // The program gives up its sums, which may take much memory.
 func (c *chain) sortIntoStages(p *program.Program) error {
 	var neurons []int
-	depths := make([]int, len(p.Nodes))
+	depths := depthsOf(p)
 	for v := range p.Nodes {
 		n := &p.Nodes[v]
-		for arg := range n.Reads() {
-			depths[v] = max(depths[v], depths[arg])
-		}
 		if n.Op == program.Hypot || n.Products != nil {
 			return fmt.Errorf("a product or a norm of computed values is not piecewise linear: %w", ErrNoBox)
 		}
@@ -58,7 +69,7 @@ func (c *chain) sortIntoStages(p *program.Program) error {
 		if n.Function.Line == nil {
 			return fmt.Errorf("the activation %v is not piecewise linear: %w", n.Function, ErrNoBox)
 		}
-		neurons, depths[v] = append(neurons, v), depths[v]+1
+		neurons = append(neurons, v)
 	}
 	slices.SortStableFunc(neurons, func(u, v int) int { return cmp.Compare(depths[u], depths[v]) })
 	numbers := make([]int, len(p.Nodes))
