@@ -138,7 +138,7 @@ func (c choice) design(ctx context.Context) (*compile.Design, error) {
 func (c choice) leastRounding(kinks float64) float64 {
 	var chords curve.Line
 	for _, j := range c.joints {
-		chords.Points = append(chords.Points, curve.Point{X: j.x, Y: j.value.Mid()})
+		chords.Points = append(chords.Points, j.point())
 	}
 	return 2 * math.Sqrt(kinks) * oneRounding(chords, c.order.Type)
 }

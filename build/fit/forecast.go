@@ -55,10 +55,7 @@ func (c forecast) useless(p *block.Problem) (passes spec.Passes) {
 // knotsAround estimates those for a step about point i of an axis. They go with the root of the largest bend there.
 func (f fitter) knotsAround(a, i, step int, tolerance float64) float64 {
 	const perKnot, hidden = 2.3, 0.5 // bends, in tolerances; empirical
-	axis, stride := f.Axes[a], 1
-	for _, later := range f.Axes[a+1:] {
-		stride *= len(later)
-	}
+	axis, stride := f.Axes[a], int(grid.Stride(f.Axes, a))
 	share, bend := (axis[i]-axis[i-step])/(axis[i+step]-axis[i-step]), 0.0
 	for k, values := range f.Values {
 		largest := 0.0

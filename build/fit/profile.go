@@ -26,6 +26,8 @@ type joint struct {
 	value, curve interval.Interval // curve is half the second derivative
 }
 
+func (j joint) point() curve.Point { return curve.Point{X: j.x, Y: j.value.Mid()} }
+
 func jointOf(f interval.Func, x float64) joint {
 	s := f(interval.Variable(interval.Point(x), 2))
 	return joint{x, s[0], s[2]}
@@ -106,14 +108,19 @@ func (p *profile) estimateKinks(tolerance float64) (kinks float64) {
 
 var errTooManyKnots = tooDetailed("knots along one input", MaxKnots)
 
+// bend returns how far a point lies above the chord of its neighbours.
+func bend(before, p, after curve.Point) float64 {
+	return p.Y - curve.Ray{From: before, To: after}.At(p.X)
+}
+
 // inflections counts how often values turn from convex to concave or back, by more than the
 // tolerance can hide. A broken line within it has a kink for each, and a spline a cell.
 func inflections(axis, values []float64, tolerance float64) (count int) {
+	at := func(i int) curve.Point { return curve.Point{X: axis[i], Y: values[i]} }
 	last := 0.0
 	for i := 1; i+1 < len(axis); i++ {
-		chord := curve.Ray{From: curve.Point{X: axis[i-1], Y: values[i-1]}, To: curve.Point{X: axis[i+1], Y: values[i+1]}}
-		if bend := values[i] - chord.At(axis[i]); math.Abs(bend) > 2*tolerance && (bend > 0) != (last > 0) {
-			count, last = count+1, bend
+		if b := bend(at(i-1), at(i), at(i+1)); math.Abs(b) > 2*tolerance && (b > 0) != (last > 0) {
+			count, last = count+1, b
 		}
 	}
 	return count
@@ -190,6 +197,12 @@ func (p *profile) outline(ctx context.Context, tolerance float64) (line curve.Li
 func (p *profile) standIn(tolerance float64) (found interval.Func, miss float64) {
 	const maxCells = grid.SeriesCells / 2
 	last, near, limit := len(p.axis)-1, tolerance/32, tolerance/2
+	// A spline bends at a joint by at most 4 times its sag in the cells beside it.
+	for i := 2; i < len(p.joints) && p.rule == grid.Linear; i++ {
+		if math.Abs(bend(p.joints[i-2].point(), p.joints[i-1].point(), p.joints[i].point())) > 4*limit {
+			return nil, 0
+		}
+	}
 	for cells := min(4, last); cells <= maxCells; cells = min(2*cells, last) {
 		if cells == last && p.rule == grid.Cubic {
 			return p.f, 0

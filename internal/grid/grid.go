@@ -89,6 +89,15 @@ func validateAxis(axis []float64) error {
 	return nil
 }
 
+// Stride returns how far apart among the values two neighbours along an axis are.
+func Stride(axes [][]float64, a int) int64 {
+	product := int64(1)
+	for _, later := range axes[a+1:] {
+		product *= int64(len(later))
+	}
+	return product
+}
+
 // Box returns the span of the axes.
 func (g *Grid) Box() formula.Box {
 	if g == nil {

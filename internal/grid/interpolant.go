@@ -49,10 +49,7 @@ func Interpolate(rule Interpolation, axes [][]float64, outputs ...[]interval.Int
 	}
 	f.terms = 4
 	for a, axis := range axes {
-		spline, stride := newNotAKnot(axis), 1
-		for _, later := range axes[a+1:] {
-			stride *= len(later)
-		}
+		spline, stride := newNotAKnot(axis), int(Stride(axes, a))
 		for j, sets := range f.data {
 			for _, values := range sets {
 				second := slices.Clone(values)

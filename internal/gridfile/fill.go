@@ -61,7 +61,7 @@ type line struct {
 // lines yields those along an axis. Each reuses the last one's slices.
 func lines(g *grid.Grid, values []float64, a int) iter.Seq[line] {
 	return func(yield func(line) bool) {
-		l := line{axis: g.Axes[a], values: values, stride: int(stride(g, a))}
+		l := line{axis: g.Axes[a], values: values, stride: int(grid.Stride(g.Axes, a))}
 		for n := range len(values) / len(l.axis) {
 			l.first, l.x, l.y = n/l.stride*l.stride*len(l.axis)+n%l.stride, l.x[:0], l.y[:0]
 			for i, x := range l.axis {
@@ -74,14 +74,6 @@ func lines(g *grid.Grid, values []float64, a int) iter.Seq[line] {
 			}
 		}
 	}
-}
-
-func stride(g *grid.Grid, a int) int64 {
-	product := int64(1)
-	for _, later := range g.Axes[a+1:] {
-		product *= int64(len(later))
-	}
-	return product
 }
 
 // chooseAxis returns the last of the axes along which the fewest lines have a single value.
@@ -114,7 +106,7 @@ func chooseAxis(g *grid.Grid, values []float64, axes []int) (best int, err error
 // isAtEdge reports whether a point is at an end of some axis other than a.
 func isAtEdge(g *grid.Grid, point int64, a int) bool {
 	for b, axis := range g.Axes {
-		if i := int(point / stride(g, b) % int64(len(axis))); b != a && (i == 0 || i == len(axis)-1) {
+		if i := int(point / grid.Stride(g.Axes, b) % int64(len(axis))); b != a && (i == 0 || i == len(axis)-1) {
 			return true
 		}
 	}

@@ -134,7 +134,7 @@ func (p points) refuseMissing(g *grid.Grid, present []int64, size int64) error {
 func isScattered(g *grid.Grid, present []int64) bool {
 	const linesPerSlip = 10 // empirical
 	for a, axis := range g.Axes {
-		onLine, step := map[int64]int{}, stride(g, a)
+		onLine, step := map[int64]int{}, grid.Stride(g.Axes, a)
 		for _, place := range present {
 			onLine[place-place/step%int64(len(axis))*step]++
 		}
