@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/internal/dyadic"
@@ -77,50 +76,6 @@ type expansion struct {
 	err    error   // the first fault in a sample
 }
 
-// level holds the coefficients of one quasi-interpolant: all in order, or by index if there are too many.
-type level struct {
-	all     []coefficient
-	byIndex map[Index]*coefficient
-	whole   *ranking // of all its differences, once they are needed
-}
-
-// coefficient is one of a quasi-interpolant, and its difference from that of the level before.
-type coefficient struct {
-	value, difference       interval.Interval
-	hasValue, hasDifference bool
-}
-
-// ranking is some terms of a level, largest first, and the l^p norm of their coefficients.
-type ranking struct {
-	terms []Term
-	norm  float64
-}
-
-// entry returns where a coefficient is kept.
-func (e *expansion) entry(level int, j Index) *coefficient {
-	l, m := &e.levels[level], int64(e.space.Degree)
-	if l.all == nil && l.byIndex == nil {
-		if size := e.space.levelSize(e.Dims, level); size <= fullRanking {
-			l.all = make([]coefficient, size)
-		} else {
-			l.byIndex = map[Index]*coefficient{}
-		}
-	}
-	if l.all != nil {
-		place := int64(0)
-		for _, at := range j[:e.Dims] {
-			place = place*(1<<level+m) + at + m
-		}
-		return &l.all[place]
-	}
-	c := l.byIndex[j]
-	if c == nil {
-		c = new(coefficient)
-		l.byIndex[j] = c
-	}
-	return c
-}
-
 func (f Function) expand(ctx context.Context, t network.Type, space Space, eps float64) (*expansion, error) {
 	s, err := f.source(ctx, t, eps)
 	if err != nil {
@@ -153,7 +108,7 @@ func (f Function) expand(ctx context.Context, t network.Type, space Space, eps f
 // coefficient returns coefficient j of a level's quasi-interpolant. It comes from the
 // polynomial that fits the function on the middle cell of the B-spline's support.
 func (e *expansion) coefficient(level int, j Index) interval.Interval {
-	wanted := e.entry(level, j)
+	wanted := e.levels[level].at(j, e.Dims)
 	if wanted.hasValue {
 		return wanted.value
 	}
@@ -175,7 +130,7 @@ func (e *expansion) coefficient(level int, j Index) interval.Interval {
 	e.size, e.err = max(e.size, samples.Hull().Mag()), cmp.Or(e.err, err)
 	fitted := samples.Times(e.Dims, func(axis int) dyadic.Matrix { return e.fit[first[axis]-middle.At[axis]+m:][:served[axis]] })
 	for offset := range dyadic.Grid(e.Dims, served) {
-		c := e.entry(level, first.Plus(offset, 0, e.Dims))
+		c := e.levels[level].at(first.Plus(offset, 0, e.Dims), e.Dims)
 		c.value, c.hasValue, fitted = fitted[0], true, fitted[1:]
 	}
 	return wanted.value
@@ -186,7 +141,7 @@ func (e *expansion) difference(level int, j Index) interval.Interval {
 	if level == 0 {
 		return e.coefficient(0, j)
 	}
-	c := e.entry(level, j)
+	c := e.levels[level].at(j, e.Dims)
 	if !c.hasDifference {
 		coarse := func(i Index) interval.Interval { return e.coefficient(level-1, i) }
 		c.difference, c.hasDifference = e.coefficient(level, j).Sub(e.halves.Refined(e.Dims, j, coarse)), true
@@ -194,7 +149,7 @@ func (e *expansion) difference(level int, j Index) interval.Interval {
 	return c.difference
 }
 
-// rank returns the terms with the given indices, largest first. It leaves out those
+// rank returns the terms with the given indices, which ascend. It leaves out those
 // that rounding cannot tell from 0.
 func (e *expansion) rank(ctx context.Context, level int, indices []Index, value func(int, Index) interval.Interval) (*ranking, error) {
 	stage := progress.Start(ctx, fmt.Sprintf("sampling level %d", level), len(indices))
@@ -208,13 +163,7 @@ func (e *expansion) rank(ctx context.Context, level int, indices []Index, value 
 		}
 		stage.Add(1)
 	}
-	slices.SortFunc(terms, func(a, b Term) int {
-		if order := cmp.Compare(math.Abs(b.Coefficient), math.Abs(a.Coefficient)); order != 0 {
-			return order
-		}
-		return a.Index.Compare(b.Index)
-	})
-	return &ranking{terms, e.space.levelNorm(terms)}, nil
+	return newRanking(terms, e.space.P), nil
 }
 
 // indices yields the indices of a level, in ascending order.
@@ -232,18 +181,20 @@ func (e *expansion) all(level int) []Index {
 	return slices.Collect(indices(e.Dims, e.space.Degree, level))
 }
 
-// under returns the indices of a level into which terms of the one before refine.
+// under returns the indices of a level into which terms of the one before refine. Both ascend.
 func (e *expansion) under(level int, parents []Term) []Index {
 	m, found := int64(e.space.Degree), make([]Index, len(parents))
 	for i, parent := range parents {
 		found[i] = parent.Index
 	}
-	slices.SortFunc(found, Index.Compare)
-	for axis := range e.Dims {
+	for axis := e.Dims - 1; axis >= 0; axis-- {
 		refined := make([]Index, 0, len(found)*int(m+2))
-		for _, j := range found {
-			last := min(2*j[axis]+m+1, 1<<level-1)
-			for j[axis] = max(2*j[axis], -m); j[axis] <= last; j[axis]++ {
+		for i, j := range found {
+			first, last := max(2*j[axis], -m), min(2*j[axis]+m+1, 1<<level-1)
+			if axis == e.Dims-1 && i > 0 && slices.Equal(j[:axis], found[i-1][:axis]) { // the order spares a sort
+				first = max(first, 2*found[i-1][axis]+m+2)
+			}
+			for j[axis] = first; j[axis] <= last; j[axis]++ {
 				refined = append(refined, j)
 			}
 		}
@@ -271,14 +222,14 @@ func (e *expansion) adaptive(ctx context.Context, terms int) (*Spline, error) {
 			ranked, err = e.whole(ctx, level)
 		} else {
 			// Heuristic: twice the parents needed, and enough to surround two singular points.
-			parents := ranked.terms[:min(len(ranked.terms), 2*max(count, dyadic.Volume(e.Dims, e.space.Degree+2)))]
+			parents := ranked.largest(2 * max(count, dyadic.Volume(e.Dims, e.space.Degree+2)))
 			ranked, err = e.rank(ctx, level, e.under(level, parents), e.difference)
 			searchedFrom = cmp.Or(searchedFrom, level)
 		}
 		if err != nil {
 			return nil, err
 		}
-		kept[level], norms[level] = slices.Clone(ranked.terms[:min(count, len(ranked.terms))]), ranked.norm
+		kept[level], norms[level] = ranked.largest(count), ranked.norm
 	}
 	s := e.newSpline(kept, p.complete)
 	s.QuasiNorm, s.SearchedFrom, s.Cut = e.space.quasiNorm(e.Dims, norms), searchedFrom, p.cut

@@ -67,7 +67,7 @@ func TestQuasiNorm(t *testing.T) {
 		{S: 1.5, P: 2}:               12,
 		{S: 1, P: math.Inf(1), Q: 1}: 16, // 4 and 2*6
 	} {
-		if got := space.quasiNorm(1, []float64{space.levelNorm(levels[0]), space.levelNorm(levels[1])}); math.Abs(got-want) > 1e-13 {
+		if got := space.quasiNorm(1, []float64{newRanking(levels[0], space.P).norm, newRanking(levels[1], space.P).norm}); math.Abs(got-want) > 1e-13 {
 			t.Errorf("%+v: got %v, want %v", space, got, want)
 		}
 	}

@@ -108,22 +108,13 @@ func (s Space) plan(dims, terms, finest int) (p plan, ok bool) {
 //
 //	( sum_k [ 2^(k(s - d/p)) (sum_j |alpha_(k,j)|^p)^(1/p) ]^q )^(1/q)
 //
-// It is given each [Space.levelNorm].
+// It is given the inner norm of each level.
 func (s Space) quasiNorm(dims int, norms []float64) float64 {
 	weighted := make([]float64, len(norms))
 	for k, inner := range norms {
 		weighted[k] = math.Exp2(float64(k)*(s.S-float64(dims)/s.P)) * inner
 	}
 	return norm(weighted, s.q())
-}
-
-// levelNorm returns the l^p norm of some coefficients.
-func (s Space) levelNorm(terms []Term) float64 {
-	sizes := make([]float64, len(terms))
-	for i, term := range terms {
-		sizes[i] = math.Abs(term.Coefficient)
-	}
-	return norm(sizes, s.P)
 }
 
 // norm returns (sum sizes^p)^(1/p), also for an infinite p. It serves estimates only.
