@@ -44,6 +44,8 @@ const (
 	// A neuron that so many rows without a bias read is taken for a table's divisor. Its pieces are at least this
 	// share of the box, and are halved at most so often, while they may yet come within this multiple of the goal.
 	manyDividends, shortestPiece, sectionHalvings, sectionExcess = 7, 0x1p-40, 7, 1.01
+	// On a piece, a neuron before the divisor is taken for straight if it crosses 0 by this share of its terms.
+	sliverShare = 0x1p-38
 	// A square's slope is followed on so many cells, if what rounding moves it by is this share of its error.
 	slopeCells, worthCells = 64, 0x1p-7
 )

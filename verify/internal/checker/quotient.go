@@ -113,11 +113,7 @@ func (b *block) missByRatio(f target) (float64, error) {
 	ofRatio := target{inputs: 1, args: []argument{{scale: 1}}, of: func(u ...interval.Series) interval.Series {
 		return f.Series([]interval.Series{u[0], interval.Constant(interval.Point(sign), u[0].Order())})[0]
 	}}
-	lane := slices.IndexFunc(section.Rows, func(r proof.Row) bool { return len(r.Terms) == 0 })
-	if lane < 0 {
-		lane = len(section.Rows)
-	}
-	exact, err := b.section(section.Rows, lane, 0, 0, section.Box)
+	exact, err := b.section(section.Rows, -1, 0, 0, section.Box)
 	if err != nil {
 		return 0, err
 	}

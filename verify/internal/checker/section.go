@@ -110,40 +110,54 @@ func (b *block) missOnPiece(f target, divisor int, x interval.Interval, tilt flo
 		b.missOnPiece(f, divisor, interval.Interval{Lo: middle, Hi: x.Hi}, tilt/math.FMA(tilt, middle-x.Lo, 1), halvings-1)))
 }
 
-// section analyses the Terms and Bias of some rows in exact arithmetic over w. A row's a x + c becomes a s + (a start + c)(1 - tilt s).
-// The divisor is enclosed from the rows up to its own, and put into the biases of the others. What no float
-// holds goes into the residues, so the true section is within the analysis's Residue of its G.
+// straight says that a value of a section lies in slope*s + constant.
+type straight struct{ slope, constant interval.Interval }
+
+func (l straight) plus(weight float64, m straight) straight {
+	return straight{l.slope.Add(m.slope.Scale(weight)), l.constant.Add(m.constant.Scale(weight))}
+}
+
+// section analyses the Terms and Bias of some rows in exact arithmetic over w. A row's a x + c becomes
+// a s + (a start + c)(1 - tilt s). Neurons that are straight there are put into the rows that read them, and the
+// divisor into their biases. What no float holds goes into the residues, so the true section is within the
+// analysis's Residue of its G.
 func (b *block) section(rows []proof.Row, divisor int, start, tilt float64, box formula.Box) (*proof.Analysis, error) {
 	section := proof.Block{Type: network.Float64, Box: box, Gentle: math.MaxFloat64}
-	var level interval.Interval
-	analyse := func() (*proof.Analysis, error) {
-		a, err := section.Analyse(b.ctx, math.MaxFloat64)
-		if err == nil {
-			b.charge(a.Cells)
-		}
-		return a, err
-	}
+	one := straight{interval.Point(-tilt), interval.Point(1)}
+	lines := append(make([]straight, 0, 1+len(rows)), straight{slope: interval.Point(1)}.plus(start, one))
+	kept := make([]int, 1+len(rows)) // by value: its index in the section, or 0 if it is straight
 	for i, r := range rows {
-		own := interval.Point(weightOf(form{Terms: r.Terms}, 0))
-		constant := own.Scale(start).Shift(r.Bias)
-		slope := own.Sub(constant.Scale(tilt))
-		constant = constant.Add(level.Scale(weightOf(form{Terms: r.Terms}, divisor+1)))
-		row := proof.Row{Bias: constant.Mid(), Residue: interval.AddProductUp(constant.Rad(), slope.Rad(), box[0].Mag())}
-		if slope.Mid() != 0 {
-			row.Terms = []network.Term{{Weight: slope.Mid()}}
-		}
+		sum, size := straight{}.plus(r.Bias, one), math.Abs(r.Bias)
+		var terms []network.Term
 		for _, t := range r.Terms {
-			if t.Input != 0 && t.Input != divisor+1 {
-				row.Terms = append(row.Terms, t)
+			if kept[t.Input] > 0 {
+				terms = append(terms, network.Term{Input: kept[t.Input], Weight: t.Weight})
+			} else if line := lines[t.Input]; line != (straight{}) {
+				sum, size = sum.plus(t.Weight, line), math.FMA(math.Abs(t.Weight), line.constant.Mag(), size)
 			}
 		}
-		if section.Rows = append(section.Rows, row); i == divisor {
-			a, err := analyse()
-			if err != nil {
-				return nil, err
-			}
-			level = a.Values[i].Widen(a.Residue).Relu() // as a result, the row has had no relu
+		span, sliver := box[0].Mul(sum.slope).Add(sum.constant), 0.0
+		if i <= divisor { // a piece ends only about where these bend
+			sliver = float64(sliverShare * size)
 		}
+		switch isStraight := terms == nil && i < len(rows)-1; {
+		case isStraight && (i == divisor || span.Hi <= sliver):
+			sum = straight{constant: span.Relu()}
+		case isStraight && -span.Lo <= sliver: // relu(y) = y + relu(-y)
+			sum.constant = sum.constant.Add(span.Neg().Relu())
+		default:
+			row := proof.Row{Terms: terms, Bias: sum.constant.Mid(), Residue: interval.AddProductUp(sum.constant.Rad(), sum.slope.Rad(), box[0].Mag())}
+			if slope := sum.slope.Mid(); slope != 0 {
+				row.Terms = slices.Insert(terms, 0, network.Term{Weight: slope})
+			}
+			section.Rows = append(section.Rows, row)
+			kept[1+i] = len(section.Rows)
+		}
+		lines = append(lines, sum)
 	}
-	return analyse()
+	a, err := section.Analyse(b.ctx, math.MaxFloat64)
+	if err == nil {
+		b.charge(a.Cells)
+	}
+	return a, err
 }
