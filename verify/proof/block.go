@@ -142,8 +142,9 @@ func (b *Block) check() error {
 //
 // The stored network is G with the residues for disturbances, and a run is G with larger ones. So the
 // spans of [rowBounder.rounding] hold all three, and its derivatives serve for the residues as well. They
-// also enclose the chords between two exact values in the box, which gives the slopes.
-func (s *rowBounder) patch(box formula.Box) *patch {
+// also enclose the chords between two exact values in the box, which gives the slopes. A gentle one is
+// not worth a second pass.
+func (s *rowBounder) patch(box formula.Box, gentle float64) *patch {
 	p := &patch{box: box, errs: s.rowErrors(box), figures: slices.Repeat([]float64{math.Inf(1)}, len(box)+1)}
 	if p.errs != nil {
 		result := s.outputUnits()[0].unit
@@ -157,7 +158,9 @@ func (s *rowBounder) patch(box formula.Box) *patch {
 		}
 		p.residue, p.figures[len(box)] = min(residue.loss, total), total
 		for i := range box {
-			p.figures[i] = derivatives[i].Mag()
+			if p.figures[i] = derivatives[i].Mag(); p.figures[i] > gentle {
+				p.figures[i] = derivatives[i].Meet(s.forward(i)).Mag()
+			}
 		}
 		p.spans, p.values = slices.Clone(s.spans), slices.Clone(s.values)
 	}

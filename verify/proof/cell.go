@@ -38,6 +38,7 @@ func (w *witness) include(other witness) {
 type examiner struct {
 	*reducer
 	problem     *Problem
+	mostWork    int64 // on one cell
 	expander    *expander
 	held        network.Type // of a witness
 	slackFloor  float64      // about the slack that the prover's own rounding gives a cell, however small
@@ -50,18 +51,19 @@ type examiner struct {
 // examine returns the cell for part of the parent's box.
 func (e *examiner) examine(parent cell, box formula.Box) cell {
 	c := cell{box: box, graph: parent.graph, bound: parent.bound, cut: halve(box, e.problem.Box)}
+	work := e.encloseTarget(&c, parent)
+	e.limit = e.effortOn(c)
 	reduced := e.reduce(parent.graph, box)
-	if reduced == nil {
+	if e.work += work; reduced == nil {
 		c.cost = cells(e.work)
 		return c
 	}
-	e.encloseTarget(&c, parent)
 	bound, futile := 0.0, true // futile: no smaller cell would have a lower bound
 	var worst, target *taylorModel
 	for j, output := range reduced.outputs() {
 		miss := e.modelOf(&e.states[output.id]).minus(c.targets[j])
 		miss.rest = miss.rest.Widen(reduced.slack[j])
-		span := e.basis.values(miss).Meet(e.states[output.id].span.Widen(reduced.slack[j]).Sub(c.ranges[j]))
+		span := e.valuesOf(miss, e.halvings()).Meet(e.states[output.id].span.Widen(reduced.slack[j]).Sub(c.ranges[j]))
 		if span.Mag() > e.best.error {
 			e.seek(miss, box, math.Copysign(1, span.Lo+span.Hi))
 		}
@@ -84,29 +86,45 @@ func (e *examiner) examine(parent cell, box formula.Box) cell {
 	return c
 }
 
-// encloseTarget gives a cell its models of the target. It takes over its parent's if their
-// remainders are already next to nothing.
-func (e *examiner) encloseTarget(c *cell, parent cell) {
+// valuesOf encloses a model of the error. The terms of a well-fitted polynomial are many times its size, so it is
+// taken by halves of the first side where that may close the cell. That is far cheaper than halving the cell.
+func (e *examiner) valuesOf(m *taylorModel, halvings int) interval.Interval {
+	span, enough := e.basis.values(m), e.closing()
+	if halvings == 0 || span.Mag() <= comfortable*enough || !(m.rest.Shift(m.terms[0]).Mag() <= enough) {
+		return span
+	}
+	var halves [2]interval.Interval
+	for i, half := range [2]interval.Interval{{Lo: -1}, {Hi: 1}} {
+		e.work += 4 * int64(len(m.terms))
+		if halves[i] = e.valuesOf(e.basis.restrict(m, 0, interval.Symmetric(1), half), halvings-1); halves[i].Mag() > enough {
+			return span
+		}
+	}
+	return halves[0].Hull(halves[1])
+}
+
+// encloseTarget gives a cell its models of the target, and returns the work. It takes over its parent's
+// if their remainders are already next to nothing.
+func (e *examiner) encloseTarget(c *cell, parent cell) (work int64) {
 	if parent.targets != nil && !slices.ContainsFunc(parent.targets, e.isCoarse) {
 		c.targets, c.ranges = slices.Clone(parent.targets), parent.ranges
 		for j := range c.targets {
 			for axis, side := range c.box {
 				if side != parent.box[axis] {
 					c.targets[j] = e.basis.restrict(c.targets[j], axis, parent.box[axis], side)
-					e.work += 2 * int64(len(e.basis.monomials))
+					work += 2 * int64(len(e.basis.monomials))
 				}
 			}
 		}
-		return
+		return work
 	}
 	pass := e.problem.TargetCost + 4*int64(len(c.box)+len(c.graph.slack))
-	if work := pass * int64(1+len(e.expander.directions)); work <= e.limit {
+	if work = pass * int64(1+len(e.expander.directions)); work <= e.mostWork {
 		c.targets, c.ranges = e.expander.expandFrom(c.box, e.coreOf(c.box))
-		e.work += work
-	} else {
-		c.targets, c.ranges = e.expander.enclose(c.box)
-		e.work += pass
+		return work
 	}
+	c.targets, c.ranges = e.expander.enclose(c.box)
+	return pass
 }
 
 // modelOf encloses an output.

@@ -18,6 +18,9 @@ const marginShare = 1.0 / 8
 // sliverShare is the part of a side's radius within which a knot counts as lying at its end.
 const sliverShare = 0x1p-28
 
+// A model is halved until it is within this part of the bound that closes its cell, which keeps most bounds below that.
+const comfortable = 1 - 0x1p-8
+
 // isAtFloor reports whether an enclosure of the error passes the witness by little more than the
 // prover's own rounding, which does not shrink with the cell.
 func (e *examiner) isAtFloor(span interval.Interval, noise, slack float64) bool {
@@ -37,6 +40,32 @@ func (e *examiner) isTooSlack(g *graph) bool {
 func (e *examiner) isCoarse(m *taylorModel) bool {
 	const errorShare = 0x1p-10
 	return !(m.rest.Mag() < min(e.best.error*errorShare, e.margin*marginShare))
+}
+
+// closing returns about the bound that closes a cell.
+func (e *examiner) closing() float64 {
+	if math.IsInf(e.margin, 1) {
+		return e.problem.Bound
+	}
+	return e.best.error + e.margin
+}
+
+// halvings returns how often the model of a cell's error may be halved, to show its range.
+func (e *examiner) halvings() int {
+	const most = 4
+	if e.inputs > 1 {
+		return 0
+	}
+	return most
+}
+
+// effortOn returns the limit of work on a cell. Where knots of the target keep a block's cell open anyway, interval
+// arithmetic will do for the network.
+func (e *examiner) effortOn(c cell) int64 {
+	if e.hasty && len(e.knotsIn(c.box, 0)) > 0 && c.targets[0].rest.Rad() > e.closing() {
+		return 0
+	}
+	return e.mostWork
 }
 
 // choose returns a cut for a cell, given the models of its worst output's error and target.

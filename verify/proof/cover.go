@@ -40,11 +40,12 @@ func (p *refinement) hasStalled(figure float64) bool {
 // cover returns patches that cover a box, and the cells that they cost. For each figure in turn it
 // halves the worst patch, until that is as low as it need be, or has stopped falling.
 func (s *rowBounder) cover(box formula.Box, negligible, gentle float64) (patches []*patch, spent int64) {
-	root := s.patch(box)
+	root := s.patch(box, gentle)
 	patches, spent = []*patch{root}, cells(root.work)
 	if s.isShallow() {
 		return patches, spent
 	}
+	s.hasty = true // a small patch has tight spans anyway
 	const maxRoots, maxWork = 128, 1 << 21
 	left := min(maxRoots/int64(len(box)*len(box))*root.work, maxWork) - root.work
 	refinements := slices.Repeat([]refinement{{checkpoint: math.Inf(1), patience: 4}}, len(root.figures))
@@ -75,7 +76,7 @@ func (s *rowBounder) cover(box formula.Box, negligible, gentle float64) (patches
 			patches, active = slices.Delete(patches, worst, worst+1), true
 			refinements[i].cuts++
 			for _, half := range plane.split(parent.box) {
-				p := s.patch(half)
+				p := s.patch(half, gentle)
 				if p.figures[len(box)] > idleShare*parent.figures[len(box)] {
 					p.idle = parent.idle + 1
 				}

@@ -123,6 +123,20 @@ func (s *rowBounder) backward(output int) []interval.Interval {
 	return byUnit
 }
 
+// forward encloses the derivative of the last node in one input. Unlike [rowBounder.backward], it lets the
+// paths that lead to a kink cancel, and not those that leave it.
+func (s *rowBounder) forward(input int) interval.Interval {
+	byNode := make([]interval.Interval, len(s.reads))
+	byNode[input] = interval.Point(1)
+	for _, n := range s.graph.nodes {
+		for _, e := range n.edges {
+			byNode[n.id] = byNode[n.id].Add(byNode[e.from].Mul(e.slopes(s.spans[e.from])))
+		}
+	}
+	s.work += s.size
+	return byNode[len(byNode)-1]
+}
+
 // weightedEdge is an edge with the derivative of an output in it.
 type weightedEdge struct {
 	edge

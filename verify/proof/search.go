@@ -52,7 +52,7 @@ func newSearch(ctx context.Context, p *Problem, c *circuit, b *basis, limit int6
 		r := newReducer(ctx, c, b, limit)
 		r.hasty = c.form // which does not pay in a whole network
 		return &examiner{
-			reducer: r, problem: p, expander: expander, held: held,
+			reducer: r, problem: p, mostWork: limit, expander: expander, held: held,
 			slackFloor: p.slackFloor(c.dtype, rounding), targetSlack: s.targetSlack, margin: math.Inf(1), influence: make([]float64, len(c.reads)),
 		}
 	})

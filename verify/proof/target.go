@@ -152,6 +152,9 @@ func (e *expander) expandFrom(box, core formula.Box) ([]*taylorModel, []interval
 		inputs[i] = interval.Constant(core[i].Hull(interval.Point(side.Mid())), e.basis.degree+1)
 		inputs[i][1] = interval.Symmetric(side.Rad())
 	}
+	if len(box) == 1 { // see [expander.split]
+		inputs[0][1] = interval.Point(box[0].Rad())
+	}
 	whole := smooth.Series(inputs)
 	along := make([][]interval.Series, len(e.directions))
 	for k, direction := range e.directions {
@@ -220,13 +223,10 @@ func within(target Smooth, box formula.Box) Smooth {
 
 // assemble returns the model of one output, of the degree that leaves the least remainder.
 func (e *expander) assemble(box formula.Box, whole interval.Series, along [][]interval.Series, output int) *taylorModel {
-	order := 0
-	for k, remainder := range whole {
-		if !remainder.IsFinite() {
-			break
-		}
-		if remainder.Width() < whole[order].Width() {
-			order = k
+	order, last, rest := 0, 0.0, whole[0]
+	for k := 1; k < len(whole) && whole[k-1].IsFinite() && whole[k].IsFinite(); k++ {
+		if term, remainder := e.split(whole[k], k); remainder.Width() < rest.Width() {
+			order, last, rest = k, term, remainder
 		}
 	}
 	m := e.basis.newModel()
@@ -246,10 +246,25 @@ func (e *expander) assemble(box formula.Box, whole interval.Series, along [][]in
 		}
 		m.terms[i], m.noise = c.Mid(), interval.AddUp(m.noise, c.Rad())
 	}
-	m.rest = whole[order].Widen(m.noise)
+	if last != 0 {
+		m.terms[order] = last
+	}
+	m.rest = rest.Widen(m.noise)
 	if !m.rest.IsFinite() {
 		clear(m.terms)
 		m.rest, m.noise = whole[0], 0
 	}
 	return m
+}
+
+// split returns the remainder after the terms below degree k, as one more term and the rest. With one input the
+// series runs along the side itself, so that the remainder is s v^k for the model's variable v.
+func (e *expander) split(s interval.Interval, k int) (term float64, rest interval.Interval) {
+	if e.basis.inputs > 1 {
+		return 0, s
+	}
+	if k <= e.basis.degree {
+		term = s.Mid()
+	}
+	return term, s.Shift(-term).Mul(interval.Interval{Lo: -float64(k % 2), Hi: 1})
 }
