@@ -89,7 +89,7 @@ type proof struct {
 	req      Requirement
 	expr     *Expr
 	names    []string
-	operands [2]*Program
+	operands [2]*meanValues
 	known    [2]interval.Interval // the operands' ranges on the whole box
 	used     []int                // the variables of either operand
 }
@@ -103,9 +103,12 @@ func (p *Program) prove(ctx context.Context, s step, values []interval.Interval,
 	slices.Sort(used)
 	pr := proof{
 		rule: s.rule, req: req, expr: p.exprs[s.out], names: p.variables,
-		operands: [2]*Program{a, b},
+		operands: [2]*meanValues{newMeanValues(a), newMeanValues(b)},
 		known:    [2]interval.Interval{values[s.a], values[s.b]},
 		used:     slices.Compact(used),
+	}
+	if a == b {
+		pr.operands[1] = pr.operands[0]
 	}
 	if effort == brief {
 		value, fault := pr.settle(box)
@@ -175,7 +178,7 @@ func (pr *proof) subdivide(ctx context.Context, box Box, budget int) (interval.I
 func (pr *proof) settle(cell Box) (interval.Interval, fault) {
 	var x [2]interval.Interval
 	for i, operand := range pr.operands {
-		x[i] = operand.value(cell).Meet(pr.known[i])
+		x[i] = operand.Value(cell).Meet(pr.known[i])
 	}
 	value, fault := pr.rule.apply(x[0], x[1], pr.req)
 	for _, i := range []int{1, 0} { // a divisor first
@@ -185,7 +188,7 @@ func (pr *proof) settle(cell Box) (interval.Interval, fault) {
 			}
 			o := objective{f: pr.operands[i], negate: negate}
 			above := interval.Entire()
-			above.Lo, _ = o.lowerBound(cell)
+			above.Lo, _, _ = o.lowerBound(cell)
 			x[i] = x[i].Meet(o.signed(above))
 			if pr.operands[0] == pr.operands[1] {
 				x[0] = x[1]
@@ -201,7 +204,7 @@ func (pr *proof) settle(cell Box) (interval.Interval, fault) {
 
 // probe looks for a certain fault at one point.
 func (pr *proof) probe(point Box) error {
-	_, fault := pr.rule.apply(pr.operands[0].value(point), pr.operands[1].value(point), pr.req)
+	_, fault := pr.rule.apply(pr.operands[0].Value(point), pr.operands[1].Value(point), pr.req)
 	if fault == noFault {
 		return nil
 	}

@@ -88,14 +88,14 @@ func (p *Program) store(out, values []interval.Interval) {
 	}
 }
 
-// value is [Program.EncloseChecked] for a program with one output.
-func (p *Program) value(box Box) interval.Interval {
+// Value is [Program.EncloseChecked] for a program with one output.
+func (p *Program) Value(box Box) interval.Interval {
 	var out [1]interval.Interval
 	p.EncloseChecked(box, out[:])
 	return out[0]
 }
 
-// valueAt is value for a box whose used sides are points. It computes exactly
+// valueAt is [Program.Value] for a box whose used sides are points. It computes exactly
 // for as long as the steps are rational, which settles the sign of 0.49-x^2 at
 // the float below 0.7.
 func (p *Program) valueAt(point Box) interval.Interval {

@@ -9,7 +9,7 @@ import (
 // An objective is f or -f, for a program with one output f that is known to be
 // defined. Lower bounds on the two enclose f.
 type objective struct {
-	f      *Program
+	f      *meanValues
 	negate bool
 	rough  bool // slopes go without the higher derivatives, which take most of the time
 }
@@ -23,54 +23,48 @@ func (o objective) signed(a interval.Interval) interval.Interval {
 }
 
 // lowerBound bounds the objective on cell, by the monotonicity test and the mean value form. It also
-// returns a face of cell on which the objective takes its least value.
-func (o objective) lowerBound(cell Box) (bound float64, face Box) {
+// returns a face of cell on which the objective takes its least value, and its value at a point of that.
+func (o objective) lowerBound(cell Box) (bound float64, face Box, sample interval.Interval) {
+	f, out := o.f, o.f.outputs[0]
 	face = slices.Clone(cell)
-	free := slices.DeleteFunc(slices.Clone(o.f.used), func(i int) bool { return face[i].IsPoint() })
-	slopes := make([]interval.Interval, len(face))
-
 	// Where the objective is monotonic in a variable, its least value is at one
 	// end. Fixing that variable narrows the other slopes, so go round again.
-	for count := -1; count != len(free); {
-		count = len(free)
-		free = slices.DeleteFunc(free, func(i int) bool {
-			slopes[i] = o.signed(o.slope(face, i, count))
-			if slopes[i].Lo >= 0 {
+	for free, before := f.freeSides(face), -1; free != before; free, before = f.freeSides(face), free {
+		if free == 0 {
+			sample = o.signed(f.valueAt(face))
+			return sample.Lo, face, sample
+		}
+		f.enclose(face)
+		gradient := f.gradient(out)
+		for k, i := range f.axes {
+			const maxFree = 3 // empirical: with more, the faces are too wide for higher derivatives to help
+			if slope := gradient[k]; slope.Lo < 0 && slope.Hi > 0 && slope.IsFinite() && free <= maxFree && !o.rough {
+				gradient[k] = slope.Meet(f.sharpSlope(face, i))
+			}
+			if slope := o.signed(gradient[k]); slope.Lo >= 0 {
 				face[i].Hi = face[i].Lo
-			} else if slopes[i].Hi <= 0 {
+			} else if slope.Hi <= 0 {
 				face[i].Lo = face[i].Hi
 			}
-			return face[i].IsPoint()
-		})
+		}
 	}
-	if len(free) == 0 {
-		return o.signed(o.f.valueAt(face)).Lo, face
-	}
-
-	// Moving from the centre c one variable at a time, the mean value theorem gives
-	//
-	//	f(x) ∈ f(c) + Σ slope_i * (x_i - c_i).
-	centre := pointOf(face, interval.Interval.Mid)
-	sum := o.signed(o.f.value(centre))
-	for _, i := range free {
-		sum = sum.Add(slopes[i].Mul(face[i].Sub(centre[i])))
-	}
-	return max(sum.Lo, o.signed(o.f.value(face)).Lo), face
+	value := f.values[out].Meet(f.form(f.middle[out], f.gradient(out)))
+	return o.signed(value).Lo, face, o.signed(f.middle[out])
 }
 
-// slope encloses the partial derivative of f in variable i on a cell with the given
-// number of free variables. It is unbounded across a jump.
-func (o objective) slope(cell Box, i, free int) interval.Interval {
-	p := o.f
-	slope := p.along(cell, i, 1)[1]
-	// Empirical: they trade time against formulas that are refused.
-	const (
-		order   = 4 // settles zeros of up to this multiplicity
-		maxFree = 3 // with more, the faces below are too wide to help
-	)
-	if slope.Lo >= 0 || slope.Hi <= 0 || !slope.IsFinite() || free > maxFree || o.rough {
-		return slope
+// freeSides counts the variables that occur, and whose sides are no points.
+func (p *Program) freeSides(cell Box) (count int) {
+	for _, i := range p.used {
+		if !cell[i].IsPoint() {
+			count++
+		}
 	}
+	return count
+}
+
+// sharpSlope encloses the partial derivative of the only output in variable i on a cell, by way of higher ones.
+func (p *Program) sharpSlope(cell Box, i int) interval.Interval {
+	const order = 4 // empirical: it settles zeros of up to this multiplicity
 
 	// The Taylor coefficient c_k has the derivative (k+1)*c_(k+1). So if that
 	// exists on the cell, whose side runs from lo to hi,

@@ -10,28 +10,71 @@ import (
 // Modulus bounds each output's modulus of continuity: |f(a) - f(b)| over all a and b in the box
 // at which f is defined, and whose coordinates are at most the given distances apart.
 // It needs no finite slope. A bound that it cannot find is +Inf.
-//
-// Each slot has a range that holds its value at a and at b, and a bound on their distance. A step
-// is at most as far apart as its range is wide, and as [rule.distance] says.
 func (p *Program) Modulus(box Box, distances []float64) []float64 {
-	out := slices.Repeat([]float64{math.Inf(1)}, p.Outputs())
-	if p.validate(box, len(out)) != nil || len(distances) != len(box) {
-		return out
-	}
-	values, apart := slices.Clone(p.initial), make([]float64, len(p.initial))
-	copy(values, box)
-	copy(apart, distances)
-	for _, s := range p.tape {
-		a, b := values[s.a], values[s.b]
-		values[s.out] = s.rule.enclose(a, b)
-		if apart[s.a] > 0 || apart[s.b] > 0 {
-			apart[s.out] = min(values[s.out].Width(), s.rule.distance(a, b, apart[s.a], apart[s.b]))
+	logDistances := make([]float64, len(distances))
+	for i, d := range distances {
+		if d != 0 {
+			logDistances[i] = math.Inf(1)
 		}
 	}
-	for i, s := range p.outputs {
-		out[i] = apart[s]
+	moduli, _ := p.Moduli(box, distances, logDistances)
+	return moduli
+}
+
+// Moduli is [Program.Modulus] where the logarithms of the coordinates are also at most logDistances apart. For each
+// output it bounds |t| in f(a) = f(b) exp(t) too.
+//
+// Each slot has a range that holds its value v at a and at b, and those two bounds. A step is at most as far apart
+// as its range is wide, and as [rule.distance] says. Products and powers pass t on whatever their ranges, so a box
+// may span many decades. In any case |t| <= |v(a) - v(b)| / min |v|, and in turn |v(a) - v(b)| <= max |v| |t|.
+func (p *Program) Moduli(box Box, distances, logDistances []float64) (moduli, logModuli []float64) {
+	moduli = slices.Repeat([]float64{math.Inf(1)}, p.Outputs())
+	logModuli = slices.Clone(moduli)
+	if p.validate(box, len(moduli)) != nil || len(distances) != len(box) || len(logDistances) != len(box) {
+		return moduli, logModuli
 	}
-	return out
+	values, apart, logApart := slices.Clone(p.initial), make([]float64, len(p.initial)), make([]float64, len(p.initial))
+	copy(values, box)
+	copy(apart, distances)
+	copy(logApart, logDistances)
+	for _, s := range p.tape {
+		a, b := values[s.a], values[s.b]
+		v := s.rule.enclose(a, b)
+		if values[s.out] = v; apart[s.a] == 0 && apart[s.b] == 0 {
+			continue
+		}
+		d, t := min(v.Width(), s.rule.distance(a, b, apart[s.a], apart[s.b])), math.Inf(1)
+		switch op := p.exprs[s.out].op; {
+		case !v.IsFinite():
+		case op == OpMul, op == OpDiv && b.Mig() > 0:
+			t = interval.AddUp(logApart[s.a], logApart[s.b])
+		case op == OpPow && apart[s.b] == 0 && a.Mig() > 0:
+			t = interval.MulUp(b.Mag(), logApart[s.a])
+		case op == OpNeg, op == OpAbs, op == OpSqrt, op == OpCbrt:
+			t = logApart[s.a]
+		case op == OpExp:
+			t = apart[s.a]
+		case op == OpHypot, op == OpAdd && haveOneSign(a, b), op == OpSub && haveOneSign(a, b.Neg()):
+			t = max(logApart[s.a], logApart[s.b])
+		}
+		if v.IsFinite() && v.Mig() > 0 {
+			t = min(t, interval.DivUp(d, v.Mig()))
+		}
+		if t <= math.MaxFloat64 {
+			d = min(d, interval.MulUp(v.Mag(), t))
+		} else {
+			t = math.Inf(1)
+		}
+		apart[s.out], logApart[s.out] = d, t
+	}
+	for i, s := range p.outputs {
+		moduli[i], logModuli[i] = apart[s], logApart[s]
+	}
+	return moduli, logModuli
+}
+
+func haveOneSign(a, b interval.Interval) bool {
+	return a.Lo >= 0 && b.Lo >= 0 || a.Hi <= 0 && b.Hi <= 0
 }
 
 // distance bounds how far the result moves when the operands move within a and b, by at most

@@ -46,23 +46,20 @@ func (p *Program) spanWithin(ctx context.Context, box Box, a aim) interval.Inter
 	if err != nil {
 		return interval.Entire()
 	}
-	return span.Meet(p.value(box))
+	return span.Meet(p.Value(box))
 }
 
 // Narrow encloses the only output on a box where it is known to be defined, and tries to get inside
-// the goal. It gives up on an end that lies outside it. The work that it does is counted off left,
-// and it returns early if that runs out.
-func (p *Program) Narrow(ctx context.Context, box Box, goal interval.Interval, left *int) interval.Interval {
+// the goal. It gives up on an end that lies outside it. Each end may take so many times the work that it
+// gets in [Program.Range]. The work is counted off left, and it returns early if that runs out.
+func (p *Program) Narrow(ctx context.Context, box Box, goal interval.Interval, effort int, left *int) interval.Interval {
 	if p.validate(box, 1) != nil {
 		return interval.Entire()
 	}
-	// More work than [Program.Range] does makes up for a goal that it found on another way of writing the
-	// formula.
-	const effort = 4
 	usual := usualAim()
 	first := aim{goal: &goal, tolerance: usual.tolerance, work: effort * usual.work, left: left}
 	closer := aim{goal: &goal, tolerance: finestTolerance, work: effort * usual.work, left: left}
-	bounds := p.value(box)
+	bounds := p.Value(box)
 	for _, a := range []aim{first, closer} {
 		if goal.Encloses(bounds) || *left < 0 || p.missesBothEnds(box, goal, bounds) {
 			break
@@ -91,7 +88,7 @@ func (p *Program) missesBothEnds(box Box, goal, bounds interval.Interval) bool {
 				point[i] = interval.Point(side.Hi)
 			}
 		}
-		value := p.value(point)
+		value := p.Value(point)
 		below, above = below || value.Hi < goal.Lo, above || value.Lo > goal.Hi
 	}
 	return below && above

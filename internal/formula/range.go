@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/internal/interval"
@@ -40,7 +39,7 @@ const maxSeparations = 8
 // share no variable are enclosed apart, which loses nothing.
 func (p *Program) span(ctx context.Context, box Box, depth int, a aim) (interval.Interval, error) {
 	if len(p.tape) == 0 {
-		return p.value(box), nil
+		return p.Value(box), nil
 	}
 	if len(p.used) == 1 || depth == 0 {
 		return p.search(ctx, box, a)
@@ -89,7 +88,7 @@ func (p *Program) Spread(ctx context.Context, box Box, output int, enough float6
 		return 0, err
 	}
 	f := p.part(p.outputs[output])
-	seen := f.value(pointOf(box, lowEnd)).Hull(f.value(pointOf(box, highEnd))).Hull(f.value(pointOf(box, roundest)))
+	seen := f.Value(pointOf(box, lowEnd)).Hull(f.Value(pointOf(box, highEnd))).Hull(f.Value(pointOf(box, roundest)))
 	if seen.Width() >= enough {
 		return seen.Width(), nil
 	}
@@ -112,10 +111,11 @@ func (p *Program) search(ctx context.Context, box Box, a aim) (interval.Interval
 
 // extremes encloses the least and the largest value of the only output of p.
 func (p *Program) extremes(ctx context.Context, box Box, a aim) (least, most interval.Interval, err error) {
-	if least, err = (objective{f: p, rough: a.rough}).minimum(ctx, box, a); err != nil {
+	forms := newMeanValues(p)
+	if least, err = (objective{f: forms, rough: a.rough}).minimum(ctx, box, a); err != nil {
 		return least, interval.Entire(), err
 	}
-	negated, err := objective{f: p, negate: true, rough: a.rough}.minimum(ctx, box, a)
+	negated, err := objective{f: forms, negate: true, rough: a.rough}.minimum(ctx, box, a)
 	return least, interval.Interval{Lo: 0 - negated.Hi, Hi: 0 - negated.Lo}, err
 }
 
@@ -124,18 +124,14 @@ func (p *Program) extremes(ctx context.Context, box Box, a aim) (least, most int
 // lower bounds is one on it. Any value is an upper bound.
 func (o objective) minimum(ctx context.Context, box Box, a aim) (interval.Interval, error) {
 	const someSplits = 16 // empirical: they are made even past the work, unless the formula is huge
-	attained := math.Inf(1)
-	sample := func(cell Box, at func(interval.Interval) float64) interval.Interval {
-		value := o.signed(o.f.value(pointOf(cell, at)))
-		attained = min(attained, value.Hi)
-		return interval.Point(value.Mid())
-	}
-	seen := sample(box, lowEnd).Hull(sample(box, highEnd)) // decides only when to stop
+	atLow, atHigh := o.signed(o.f.Value(pointOf(box, lowEnd))), o.signed(o.f.Value(pointOf(box, highEnd)))
+	attained := min(atLow.Hi, atHigh.Hi)
+	seen := interval.Point(atLow.Mid()).Hull(interval.Point(atHigh.Mid())) // decides only when to stop
 	open := queue.New(candidate.before)
 	add := func(cell Box, parent candidate) {
-		bound, face := o.lowerBound(cell)
+		bound, face, sample := o.lowerBound(cell)
 		open.Push(candidate{face, max(bound, parent.lowerBound), parent.depth + 1})
-		seen = seen.Hull(sample(face, interval.Interval.Mid))
+		attained, seen = min(attained, sample.Hi), seen.Hull(interval.Point(sample.Mid()))
 	}
 	add(box, candidate{lowerBound: interval.Entire().Lo})
 	splits := max(a.work/o.f.cost(), min(someSplits, someSplits*a.work/o.f.cost()))

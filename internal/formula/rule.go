@@ -31,17 +31,22 @@ type rule struct {
 // apply encloses the result, and says what keeps it from meeting the requirement.
 func (r *rule) apply(a, b interval.Interval, req Requirement) (interval.Interval, fault) {
 	value := r.enclose(a, b)
+	return value, r.fault(a, b, value, req)
+}
+
+// fault is the second half of [rule.apply].
+func (r *rule) fault(a, b, value interval.Interval, req Requirement) fault {
 	switch {
 	case r.inside != nil && !r.inside(a, b) && (req != bounded || !r.closed):
-		return value, undefined
+		return undefined
 	case !value.IsFinite() && r.inside == nil && r.need != "":
-		return value, undefined
+		return undefined
 	case !value.IsFinite():
-		return value, overflows
+		return overflows
 	case req == Continuous && r.steady != nil && !r.steady(a, b):
-		return value, jumps
+		return jumps
 	default:
-		return value, noFault
+		return noFault
 	}
 }
 

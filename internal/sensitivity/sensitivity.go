@@ -60,7 +60,7 @@ func (p Problem) inWidths(cell, reach formula.Box, distances, bounds []float64) 
 		}
 		values = p.Target.Series(inputs)
 		if program, ok := p.Target.(*formula.Program); ok && p.Besides == 0 {
-			logChanges = program.LogModulus(reach, distances, p.logMoves(cell, reach, distances))
+			_, logChanges = program.Moduli(reach, distances, p.logMoves(cell, reach, distances))
 		}
 	}
 	for k, bound := range bounds {

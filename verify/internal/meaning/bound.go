@@ -63,6 +63,9 @@ func (p poly) expr() *formula.Expr {
 // maxSearched is the size of a poly past which a search is made only if much depends on it.
 const maxSearched = 600
 
+// usualEffort makes up for a goal that the builder found on another way of writing a formula. It is empirical.
+const usualEffort = 4
+
 // A writing is a formula with its rough size as a tree, which is at most maxSize. Its parts are shared, so
 // one of that size may be far too large to walk.
 type writing struct {
@@ -89,7 +92,7 @@ func (r *ring) bound(p poly, goal interval.Interval, largest int) interval.Inter
 		return bounds
 	}
 	if compiled := r.compile(p.writing(), r.variables, largest); compiled != nil {
-		bounds = bounds.Meet(compiled.Narrow(r.ctx, r.box, goal, &r.searching))
+		bounds = bounds.Meet(compiled.Narrow(r.ctx, r.box, goal, usualEffort, &r.searching))
 	}
 	return bounds
 }

@@ -104,7 +104,19 @@ func (m *matcher) distance(e *formula.Expr, p poly, v int, goal float64) float64
 		return bound
 	}
 	if !(goal > 0) { // this search gains from what has cancelled
-		bound, goal = m.span(rest).Mag(), 0
+		bound = m.span(rest).Mag()
 	}
-	return min(bound, m.remainder(e, v, goal))
+	// This one follows the program, whose values are narrowed one by one.
+	const effort = 1 << 8 // empirical
+	difference := formula.Apply(formula.OpSub, e, m.values[v].ofInputs.Expr)
+	size := formula.Operations(difference)
+	m.spend(size / 4)
+	compiled := m.compile(writing{difference, size}, m.variables, maxSearching)
+	if compiled != nil && goal > 0 {
+		bound = min(bound, compiled.Narrow(m.ctx, m.box, interval.Symmetric(goal), effort, &m.searching).Mag())
+	}
+	if compiled != nil && !(bound <= goal) {
+		bound = min(bound, compiled.Tight(m.ctx, m.box, &m.searching).Mag())
+	}
+	return bound
 }

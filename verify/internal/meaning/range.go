@@ -25,7 +25,7 @@ func (m *matcher) narrow(v int, hint, goal interval.Interval) {
 			return
 		}
 		if compiled := m.compile(w, variables, maxSize-1); compiled != nil && (isDefined || m.check(compiled, box) == nil) {
-			m.meet(v, compiled.Narrow(m.ctx, box, stillWanted(goal, n.Range), &m.searching))
+			m.meet(v, compiled.Narrow(m.ctx, box, stillWanted(goal, n.Range), usualEffort, &m.searching))
 		}
 	}
 	asTyped := m.asTyped(at.poly)
@@ -41,12 +41,13 @@ func (m *matcher) narrow(v int, hint, goal interval.Interval) {
 		// A source's range may have room in which the formula is undefined.
 		search(at.ofSource, t, formula.Box{m.program.Nodes[at.source].Range}, false)
 	}
-	if len(m.box) > maxSides { // a search of the whole is likely to be in vain
+	const fewSides = 3 // empirical
+	if len(m.box) > fewSides { // a search of the whole is likely to be in vain
 		m.narrowByTerms(v, asTyped, goal)
 	}
 	search(asTyped.writing(), m.variables, m.box, true)
 	search(at.ofInputs, m.variables, m.box, true)
-	if len(m.box) <= maxSides {
+	if len(m.box) <= fewSides {
 		m.narrowByTerms(v, asTyped, goal)
 	}
 }
