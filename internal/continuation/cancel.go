@@ -54,7 +54,7 @@ func (r *rewriter) cancel(e expr) expr {
 		case root == nil && f.cancelled:
 			best = result
 		}
-		if !hasPart(e, func(part expr) bool { r.work--; return logarithms[part.Op()] != "" && r.isSingular(part) }) {
+		if !hasPart(e, func(part expr) bool { r.Work--; return logarithms[part.Op()] != "" && r.isSingular(part) }) {
 			break
 		}
 	}
@@ -182,7 +182,7 @@ func (f *fraction) split(g factor, quantities func(func(expr) bool)) []factor {
 		if f.splits <= 0 || !f.spend(16) {
 			break
 		}
-		if f.poly(u).ratio(f.poly(g.base)) != nil || !f.mayVanish(u) {
+		if f.multiple(u, g.base) != nil || !f.mayVanish(u) {
 			continue
 		}
 		if q := f.quotient(g.base, u); q != nil {
@@ -216,7 +216,7 @@ func (f *fraction) find(factors []factor, e expr) (i int, c *big.Rat) {
 		return -1, nil
 	}
 	for i, g := range factors {
-		if c := f.poly(e).ratio(f.poly(g.base)); c != nil && f.spend(1) {
+		if c := f.multiple(e, g.base); c != nil && f.spend(1) {
 			return i, c
 		}
 	}

@@ -113,6 +113,8 @@ func rewrite(ctx context.Context, p *formula.Program, box formula.Box, typed err
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	} else if r.Err != nil {
+		return nil, cmp.Or(typed, errTooLarge)
 	}
 	if fault, _ := errors.AsType[*formula.DomainError](typed); fault != nil && !fault.MayJump() && slices.Equal(results, formulas) && !branches(results) {
 		return nil, typed

@@ -16,7 +16,7 @@ import (
 func (r *rewriter) zeros(e expr) iter.Seq[expr] {
 	const maxVariables, maxArguments = 6, 16
 	return func(yield func(expr) bool) {
-		if p := r.poly(e); p.isAffine() && p.all(func(f power) bool { return f.expr.Op() == formula.OpVar }) {
+		if p := r.poly(e); isAffine(p) && every(p, func(f power) bool { return f.Expr.Op() == formula.OpVar }) {
 			return
 		}
 		var guesses, arguments []expr
@@ -74,7 +74,7 @@ func numerators(e expr) (all []expr) {
 func (r *rewriter) roots(e expr) (all []expr) {
 	const most = 8
 	visitParts([]expr{e}, func(part expr) []expr {
-		r.work--
+		r.Work--
 		if len(all) < most && isRoot(part) && r.mayVanish(part) {
 			all = append(all, part)
 		}
@@ -159,13 +159,13 @@ const unbounded = 1 << 20
 func (r *rewriter) cost(e expr) (cost int) {
 	const nonlinear = 4
 	visitParts([]expr{e}, func(part expr) []expr {
-		r.work--
+		r.Work--
 		if part.IsConstant() {
 			return nil
 		}
 		if cost++; !r.enclose(part).IsFinite() {
 			cost += unbounded
-		} else if !r.poly(part).isAffine() {
+		} else if !isAffine(r.poly(part)) {
 			cost += nonlinear
 		}
 		return part.Args()

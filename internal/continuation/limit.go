@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
 
 // limit applies the rules other than that for seams to a formula whose parts have had them.
@@ -159,18 +160,18 @@ func (r *rewriter) sumOfSquares(e expr) expr {
 			break
 		}
 		// With t = c*m^2, the terms t + m*b are c*(m + b/2c)^2 less a remainder.
-		t, m := rest[i], slices.Clone(rest[i].monomial)
+		t, m := rest[i], slices.Clone(rest[i].Factors)
 		for k := range m {
-			m[k].n /= 2
+			m[k].Power /= 2
 		}
-		root := m.poly()
+		root := r.OfFactors(m...)
 		for _, o := range rest {
-			if o.exponent(pivot) == m.exponent(pivot) && m.divides(o.monomial) {
-				root = sum(root, poly{{ratMul(o.c, ratMul(ratHalf, ratInv(t.c))), o.times(m, -1)}})
+			if exponent(o.Factors, pivot) == exponent(m, pivot) && divides(m, o) {
+				root = r.Add(root, r.scaled(r.over(o, m...), ratMul(ratHalf, ratInv(t.C))))
 			}
 		}
-		rest = rest.minus(r.product(root, root).scaled(t.c))
-		total = add(total, mul(formula.Number(t.c), square(root.write())))
+		rest = r.Sub(rest, r.scaled(r.product(root, root), t.C))
+		total = add(total, mul(formula.Number(t.C), square(root.Expr())))
 	}
 	left := r.byCosine(rest)
 	if is(total, 0) || r.enclose(left).Lo < 0 {
@@ -182,26 +183,26 @@ func (r *rewriter) sumOfSquares(e expr) expr {
 // byCosine writes p, as t*cos(a)^2 if it is t - t*sin(a)^2.
 func (r *rewriter) byCosine(p poly) expr {
 	for i, t := range p {
-		for _, f := range t.monomial {
-			if len(p) == 2 && f.expr.Op() == formula.OpSin {
-				if e := mul(p[1-i:][:1].write(), fill("cos(a)^2", f.expr.Args()[0])); len(r.poly(e).minus(p)) == 0 {
+		for _, f := range t.Factors {
+			if len(p) == 2 && f.Expr.Op() == formula.OpSin {
+				if e := mul(p[1-i:][:1].Expr(), fill("cos(a)^2", f.Expr.Args()[0])); r.identical(r.poly(e), p) {
 					return e
 				}
 			}
 		}
 	}
-	return p.write()
+	return p.Expr()
 }
 
 // squareIn finds a term that is a square, and an atom of which no other term has so high a power.
-func squareIn(p poly) (int, *atom) {
+func squareIn(p poly) (int, *ring.Atom) {
 	for i, t := range p {
-		if t.c.Sign() < 0 || slices.ContainsFunc(t.monomial, func(f power) bool { return f.n < 0 || f.n%2 != 0 }) {
+		if t.C.Sign() < 0 || slices.ContainsFunc(t.Factors, func(f power) bool { return f.Power < 0 || f.Power%2 != 0 }) {
 			continue
 		}
-		for _, f := range t.monomial {
-			if !slices.ContainsFunc(slices.Concat(p[:i], p[i+1:]), func(o term) bool { return o.exponent(f.atom) >= f.n }) {
-				return i, f.atom
+		for _, f := range t.Factors {
+			if !slices.ContainsFunc(slices.Concat(p[:i], p[i+1:]), func(o term) bool { return exponent(o.Factors, f.Atom) >= f.Power }) {
+				return i, f.Atom
 			}
 		}
 	}
@@ -227,7 +228,7 @@ func (r *rewriter) mayKink(e expr) bool {
 	if e.IsConstant() || op == formula.OpVar {
 		return false
 	}
-	affine := r.poly(e.Args()[0]).isAffine() && r.poly(e.Args()[0]).isPlain()
+	affine := isAffine(r.poly(e.Args()[0])) && isPlain(r.poly(e.Args()[0]))
 	switch {
 	case op == formula.OpAsin || op == formula.OpAcos || op == formula.OpAcosh || op == formula.OpXLogX:
 		return !affine

@@ -3,7 +3,6 @@ package continuation
 import (
 	"math/big"
 	"slices"
-	"strconv"
 
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
@@ -18,27 +17,20 @@ func (r *rewriter) poly(e expr) poly {
 		return p
 	}
 	if c, ok := e.Rat(); ok {
-		p = constant(c)
+		p = r.Rational(c)
 	} else if r.spend(1) {
 		p = r.normalise(e)
 	} else {
 		p = r.unique(e)
 	}
-	tooLong := slices.ContainsFunc(p, func(t term) bool {
-		return t.c.Num().BitLen()+t.c.Denom().BitLen() > maxBits || len(t.monomial) > maxTerms
-	})
-	if tooLong || !p.all(func(f power) bool { return max(f.n, -f.n) <= maxExponent }) {
+	isLong := func(t term) bool { return len(t.Factors) > maxTerms }
+	if bitsOf(p) > maxBits || slices.ContainsFunc(p, isLong) || !every(p, func(f power) bool { return max(f.Power, -f.Power) <= maxExponent }) {
 		p = r.unique(e)
 	} else if len(p) > maxTerms {
 		p = r.grouped(p)
 	}
 	r.polys[e] = p
 	return p
-}
-
-// unique returns an atom that equals no other.
-func (r *rewriter) unique(e expr) poly {
-	return r.intern("#"+strconv.Itoa(len(r.atoms)), func() atom { return atom{expr: e} })
 }
 
 // isZero reports whether e is shown to be 0 wherever it is defined.
@@ -59,15 +51,18 @@ func (r *rewriter) normalise(e expr) poly {
 	switch e.Op() {
 	case formula.OpVar:
 		if side, ok := r.sides[e.Name()]; ok && side.IsPoint() {
-			return constant(new(big.Rat).SetFloat64(side.Lo))
+			return r.Float(side.Lo)
 		}
-		return r.intern("variable "+e.Name(), func() atom { return atom{expr: formula.Var(e.Name())} })
+		if r.inputs[e.Name()] == nil {
+			r.inputs[e.Name()] = r.unique(formula.Var(e.Name()))
+		}
+		return r.inputs[e.Name()]
 	case formula.OpNeg:
-		return r.poly(args[0]).neg()
+		return r.Neg(r.poly(args[0]))
 	case formula.OpAdd:
-		return sum(r.poly(args[0]), r.poly(args[1]))
+		return r.Add(r.poly(args[0]), r.poly(args[1]))
 	case formula.OpSub:
-		return r.poly(args[0]).minus(r.poly(args[1]))
+		return r.Sub(r.poly(args[0]), r.poly(args[1]))
 	case formula.OpMul:
 		return r.product(r.poly(args[0]), r.poly(args[1]))
 	case formula.OpMax, formula.OpMin:
@@ -85,35 +80,37 @@ func (r *rewriter) normalise(e expr) poly {
 
 // call returns the atom for an operation, or the number that its enclosure shows it to be.
 func (r *rewriter) call(op formula.Op, square poly, args ...expr) poly {
-	key := op.String()
-	args = slices.Clone(args)
+	args, polys := slices.Clone(args), make([]poly, len(args))
 	for i, arg := range args {
-		key += "," + r.poly(arg).key()
-		// An atom serves every formula with its key, so it may not ask for more than the key does.
-		if t := r.traitsOf(arg); (t.partial || t.offset || r.poly(arg).rat() != nil) && !arg.Op().IsComparison() {
-			args[i] = r.poly(arg).write()
+		// An atom serves every formula with these polys, so it may not ask for more than they do.
+		polys[i] = r.poly(arg)
+		if t := r.traitsOf(arg); (t.partial || t.offset || polys[i].Rat() != nil) && !arg.Op().IsComparison() {
+			args[i] = polys[i].Expr()
 		}
 	}
-	p := r.intern(key, func() atom { return atom{expr: formula.Apply(op, args...), square: square} })
-	e := p[0].monomial[0].expr
-	if c, ok := e.Rat(); ok {
-		return constant(c)
-	}
-	if value := r.enclose(e); value.IsPoint() && value.IsFinite() {
-		return constant(new(big.Rat).SetFloat64(value.Lo))
-	}
-	return p
+	return r.Once(op, polys, r.identical, func() poly {
+		e := formula.Apply(op, args...)
+		if c, ok := e.Rat(); ok {
+			return r.Rational(c)
+		}
+		if value := r.enclose(e); value.IsPoint() && value.IsFinite() {
+			return r.Float(value.Lo)
+		}
+		p := r.unique(e)
+		r.squares[p[0].Factors[0].Atom] = square
+		return p
+	})
 }
 
 // extremum uses max(a,b) = b + relu(a-b) and min(a,b) = b - relu(b-a), with the simpler for b.
 func (r *rewriter) extremum(op formula.Op, a, b poly) poly {
-	if a.rat() != nil || b.rat() == nil && len(a) < len(b) {
+	if a.Rat() != nil || b.Rat() == nil && len(a) < len(b) {
 		a, b = b, a
 	}
 	if op == formula.OpMin {
-		return b.minus(r.kink(formula.OpRelu, b.minus(a)))
+		return r.Sub(b, r.kink(formula.OpRelu, r.Sub(b, a)))
 	}
-	return sum(b, r.kink(formula.OpRelu, a.minus(b)))
+	return r.Add(b, r.kink(formula.OpRelu, r.Sub(a, b)))
 }
 
 // kink returns relu(p) or abs(p). Multiples of p share an atom.
@@ -124,15 +121,15 @@ func (r *rewriter) kink(op formula.Op, p poly) poly {
 	case value.Hi <= 0 && op == formula.OpRelu:
 		return nil
 	case value.Hi <= 0:
-		return p.neg()
+		return r.Neg(p)
 	}
-	last := p[len(p)-1].c
+	last := lead(p).C
 	scale := new(big.Rat).Abs(last)
 	if op == formula.OpRelu {
-		return r.call(op, nil, p.scaled(ratInv(scale)).write()).scaled(scale)
+		return r.scaled(r.call(op, nil, r.scaled(p, ratInv(scale)).Expr()), scale)
 	}
-	p = p.scaled(ratInv(last))
-	return r.call(op, r.product(p, p), p.write()).scaled(scale)
+	p = r.scaled(p, ratInv(last))
+	return r.scaled(r.call(op, r.product(p, p), p.Expr()), scale)
 }
 
 // roundAngles holds the n for which a function of a number is π/n.
@@ -147,40 +144,40 @@ func (r *rewriter) identity(op formula.Op, args []expr) (poly, bool) {
 	last := r.poly(x)
 	switch op {
 	case formula.OpDiv:
-		if c := first.ratio(last); c != nil {
-			return constant(c), true
+		if c := r.ratio(first, last); c != nil {
+			return r.Rational(c), true
 		} else if len(last) > 0 {
 			return r.product(first, r.raised(last, -1)), true
 		}
 	case formula.OpPow:
-		return r.power(args[0], last.rat())
+		return r.power(args[0], last.Rat())
 	case formula.OpAsin, formula.OpAtan:
-		if c := last.rat(); c != nil {
+		if c := last.Rat(); c != nil {
 			if parts := roundAngles[op][new(big.Rat).Abs(c).RatString()]; parts != 0 {
-				return r.poly(pi).scaled(big.NewRat(int64(c.Sign()), parts)), true
+				return r.scaled(r.poly(pi), big.NewRat(int64(c.Sign()), parts)), true
 			}
 		}
 	case formula.OpCbrt:
-		if root := exactPower(last.rat(), big.NewRat(1, 3)); root.Sign() > 0 {
-			return constant(root), true
+		if root := exactPower(last.Rat(), big.NewRat(1, 3)); root.Sign() > 0 {
+			return r.Rational(root), true
 		}
 	case formula.OpAbs:
 		return r.kink(op, last), true
 	case formula.OpSin, formula.OpCos:
 		return r.wave(op, x), true
 	case formula.OpExp, formula.OpLog:
-		if n, ok := smallInt(last.rat(), maxExponent); ok && op == formula.OpExp {
+		if n, ok := smallInt(last.Rat(), maxExponent); ok && op == formula.OpExp {
 			return r.raised(r.call(op, nil, one), n), true
 		}
-		if c := last.rat(); op == formula.OpLog && c != nil && c.Sign() > 0 {
-			return r.logOfInteger(c.Num()).minus(r.logOfInteger(c.Denom())), true
+		if c := last.Rat(); op == formula.OpLog && c != nil && c.Sign() > 0 {
+			return r.Sub(r.logOfInteger(c.Num()), r.logOfInteger(c.Denom())), true
 		}
-		if inner := last.write(); inner.Op() != op && (inner.Op() == formula.OpExp || inner.Op() == formula.OpLog) {
+		if inner := last.Expr(); inner.Op() != op && (inner.Op() == formula.OpExp || inner.Op() == formula.OpLog) {
 			return r.poly(inner.Args()[0]), true
 		}
 	}
 	// At a constant other than 0, a tail is its quotient.
-	if at := last.write; isTail(op) && at().IsConstant() && !r.enclosePoly(last).Contains(0) {
+	if at := last.Expr; isTail(op) && at().IsConstant() && !r.enclosePoly(last).Contains(0) {
 		return r.poly(div(sub(tailBefore(op, args, at()), tailBefore(op, args, zero)), at())), true
 	}
 	return nil, false
@@ -191,16 +188,16 @@ func (r *rewriter) logOfInteger(n *big.Int) (p poly) {
 	log := func(n *big.Int) poly { return r.call(formula.OpLog, nil, formula.Number(new(big.Rat).SetInt(n))) }
 	for _, prime := range []int64{2, 3, 5, 7} {
 		for factor := big.NewInt(prime); new(big.Int).Mod(n, factor).Sign() == 0 && r.spend(8); {
-			n, p = new(big.Int).Div(n, factor), sum(p, log(factor))
+			n, p = new(big.Int).Div(n, factor), r.Add(p, log(factor))
 		}
 	}
-	return sum(p, log(n))
+	return r.Add(p, log(n))
 }
 
 // power returns base^p for a p that may be nil, as a whole power times one below 1.
 func (r *rewriter) power(base expr, p *big.Rat) (poly, bool) {
 	x := r.poly(base)
-	if c := x.rat(); c != nil && c.Cmp(ratOne) == 0 {
+	if c := x.Rat(); c != nil && c.Cmp(ratOne) == 0 {
 		return x, true
 	}
 	if p == nil {
@@ -210,7 +207,7 @@ func (r *rewriter) power(base expr, p *big.Rat) (poly, bool) {
 		return nil, p.Sign() > 0
 	}
 	n, ok := smallInt(floor(p), maxExponent)
-	if !ok {
+	if !ok || max(n, -n)*bitsOf(x) > 2*maxBits {
 		return nil, false
 	} else if p.IsInt() {
 		return r.raised(x, n), true
@@ -220,7 +217,7 @@ func (r *rewriter) power(base expr, p *big.Rat) (poly, bool) {
 	if fraction.Cmp(ratHalf) == 0 {
 		square = x
 	}
-	root := constant(exactPower(x.rat(), fraction))
+	root := r.Rational(exactPower(x.Rat(), fraction))
 	if root == nil {
 		root = r.call(formula.OpPow, square, base, formula.Number(fraction))
 	}
@@ -250,17 +247,17 @@ func simplestIn(a interval.Interval) *big.Rat {
 // wave returns a sine or a cosine. That of a multiple of π becomes a sine in the first quadrant.
 func (r *rewriter) wave(op formula.Op, angle expr) poly {
 	p := r.poly(angle)
-	turns := p.ratio(r.poly(pi))
+	turns := r.multiple(angle, pi)
 	switch {
-	case turns == nil && len(p) > 0 && p[len(p)-1].c.Sign() < 0:
+	case turns == nil && len(p) > 0 && lead(p).C.Sign() < 0:
 		if op == formula.OpSin {
-			return r.wave(op, p.neg().write()).neg()
+			return r.Neg(r.wave(op, r.Neg(p).Expr()))
 		}
-		return r.wave(op, p.neg().write())
+		return r.wave(op, r.Neg(p).Expr())
 	case turns == nil && op == formula.OpSin:
 		return r.call(op, nil, angle)
 	case turns == nil:
-		return r.call(op, constant(ratOne).minus(r.raised(r.call(formula.OpSin, nil, angle), 2)), angle)
+		return r.call(op, r.Sub(r.Float(1), r.raised(r.call(formula.OpSin, nil, angle), 2)), angle)
 	case op == formula.OpCos:
 		turns.Add(turns, ratHalf)
 	}
@@ -268,12 +265,12 @@ func (r *rewriter) wave(op formula.Op, angle expr) poly {
 	if turns.Sub(turns, whole).Cmp(ratHalf) > 0 {
 		turns.Sub(ratOne, turns)
 	}
-	sine := constant(ratHalf)
+	sine := r.Rational(ratHalf)
 	if turns.Cmp(big.NewRat(1, 6)) != 0 {
 		sine = r.call(formula.OpSin, nil, mul(formula.Number(turns), pi))
 	}
 	if whole.Num().Bit(0) == 1 {
-		return sine.neg()
+		return r.Neg(sine)
 	}
 	return sine
 }
@@ -288,8 +285,8 @@ func (r *rewriter) tidy(e expr, changed bool) expr {
 	}
 	p, args := r.poly(e), e.Args()
 	isSum := e.Op() == formula.OpAdd || e.Op() == formula.OpSub
-	if p.rat() != nil || isSum && len(p) < max(len(r.poly(args[0])), 1)+max(len(r.poly(args[1])), 1) && (len(p) == 1 || p.isAffine()) {
-		return r.given(p.write(), e)
+	if p.Rat() != nil || isSum && len(p) < max(len(r.poly(args[0])), 1)+max(len(r.poly(args[1])), 1) && (len(p) == 1 || isAffine(p)) {
+		return r.given(p.Expr(), e)
 	}
 	return e
 }

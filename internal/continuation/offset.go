@@ -15,8 +15,8 @@ var offset = formula.Var("<offset>")
 
 // A pivot is one way to solve u = offset: the monomial equals the poly.
 type pivot struct {
-	monomial
-	equals poly
+	monomial monomial
+	equals   poly
 }
 
 // pivots lists a few ways to solve u = offset, for the latest atoms first.
@@ -25,27 +25,27 @@ func (r *rewriter) pivots(u expr) []pivot {
 	var all []pivot
 	p := r.poly(u)
 	for i, t := range p {
-		rising := slices.DeleteFunc(t.varying(), func(f power) bool { return f.n < 0 })
+		rising := slices.DeleteFunc(varying(t), func(f power) bool { return f.Power < 0 })
 		choices := slices.Collect(slices.Chunk(rising, 1))
 		if len(rising) > 1 {
 			choices = append(choices, rising)
 		}
 		for _, m := range choices {
-			factor, rest := term{t.c, t.times(m, -1)}, slices.Concat(p[:i], p[i+1:])
-			mayBeZero := slices.ContainsFunc(factor.monomial, func(f power) bool { return f.n > 0 && r.mayVanish(f.expr) })
-			if !mayBeZero && !slices.ContainsFunc(rest, func(o term) bool { return m.divides(o.monomial) }) {
-				all = append(all, pivot{m, r.product(r.poly(offset).minus(rest), factor.inverse())})
+			factor, rest := r.over(t, m...), slices.Concat(p[:i], p[i+1:])
+			mayBeZero := !every(factor, func(f power) bool { return f.Power < 0 || !r.mayVanish(f.Expr) })
+			if !mayBeZero && !slices.ContainsFunc(rest, func(o term) bool { return divides(m, o) }) {
+				all = append(all, pivot{m, r.product(r.Sub(r.poly(offset), rest), r.Power(factor, -1))})
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b pivot) int { return cmp.Compare(b.monomial[0].id, a.monomial[0].id) })
+	slices.SortStableFunc(all, func(a, b pivot) int { return cmp.Compare(b.monomial[0].ID, a.monomial[0].ID) })
 	return all[:min(len(all), most)]
 }
 
 // inOffset returns a function that writes formulas in the offset.
 func (r *rewriter) inOffset(v pivot) func(expr) expr {
 	before := func(e expr) expr {
-		if p, ok := r.solved(r.poly(e), v); ok && len(p) <= 2 && p.isPlain() {
+		if p, ok := r.solved(r.poly(e), v); ok && len(p) <= 2 && isPlain(p) {
 			return r.given(r.writeSolved(p, v), e)
 		}
 		return nil
@@ -62,32 +62,32 @@ func (r *rewriter) inOffset(v pivot) func(expr) expr {
 // solved replaces the pivot in p. If that is a root, such as abs(x), it replaces its square too.
 func (r *rewriter) solved(p poly, v pivot) (_ poly, changed bool) {
 	p, changed = r.replaced(p, v.monomial, v.equals)
-	s := v.monomial[0].square
-	if len(v.monomial) > 1 || v.monomial[0].n > 1 || s == nil {
+	s := r.squares[v.monomial[0].Atom]
+	if len(v.monomial) > 1 || v.monomial[0].Power > 1 || len(s) == 0 {
 		return p, changed
 	}
-	lead := s[len(s)-1]
-	if len(lead.monomial) == 0 || !lead.poly().all(func(f power) bool { return f.n > 0 }) {
+	top := lead(s)
+	if len(top.Factors) == 0 || !every(poly{top}, func(f power) bool { return f.Power > 0 }) {
 		return p, changed
 	}
-	leadIf := func(square poly) poly { return square.minus(s[:len(s)-1]).scaled(ratInv(lead.c)) }
-	if without, _ := r.replaced(p, lead.monomial, leadIf(nil)); len(without) > len(p)-len(s) {
+	leadIf := func(square poly) poly { return r.scaled(r.Sub(square, r.Sub(s, poly{top})), ratInv(top.C)) }
+	if without, _ := r.replaced(p, top.Factors, leadIf(nil)); len(without) > len(p)-len(s) {
 		return p, changed
 	}
-	return r.replaced(p, lead.monomial, leadIf(r.product(v.equals, v.equals)))
+	return r.replaced(p, top.Factors, leadIf(r.product(v.equals, v.equals)))
 }
 
-// writeSolved is [poly.write], but keeps the offset as a factor, and the pivot's square as a square. Enclosures
+// writeSolved is [ring.Poly.Expr], but keeps the offset as a factor, and the pivot's square as a square. Enclosures
 // of those keep their signs.
 func (r *rewriter) writeSolved(p poly, v pivot) expr {
-	s := r.poly(offset)[0]
-	if c := p.ratio(r.product(v.equals, v.equals)); c != nil {
-		return mul(formula.Number(c), square(v.equals.write()))
+	s := r.poly(offset)
+	if c := r.ratio(p, r.product(v.equals, v.equals)); c != nil {
+		return mul(formula.Number(c), square(v.equals.Expr()))
 	}
-	if len(p) > 1 && !slices.ContainsFunc(p, func(t term) bool { return !s.divides(t.monomial) }) {
-		return mul(offset, r.product(p, s.inverse()).write())
+	if len(p) > 1 && !slices.ContainsFunc(p, func(t term) bool { return !divides(s[0].Factors, t) }) {
+		return mul(offset, r.product(p, r.Power(s, -1)).Expr())
 	}
-	return p.write()
+	return p.Expr()
 }
 
 // at returns a function that gives the offset a value.
@@ -105,22 +105,22 @@ func (r *rewriter) substitution(name string, value expr) func(expr) expr {
 // clamped gives the offset the value max(u,0) or min(u,0). It takes a plain sum b + c*offset as a whole,
 // to the extremum of b + c*u and b, so that enclosures of it do not spill over b.
 func (r *rewriter) clamped(e, u expr, op formula.Op) expr {
-	s := r.poly(offset)[0].monomial
+	s := r.poly(offset)[0].Monomial
 	return r.walk(func(e expr) expr {
 		p := r.poly(e)
-		i := slices.IndexFunc(p, func(t term) bool { return t.compare(s) == 0 })
+		i := slices.IndexFunc(p, func(t term) bool { return t.Monomial == s })
 		if i < 0 || slices.ContainsFunc(e.Args(), func(arg expr) bool { return r.traitsOf(arg).partial }) || !isTotal(e) {
 			return nil
 		}
-		c, b := p[i].c, slices.Concat(p[:i], p[i+1:])
-		if !b.isPlain() || r.traitsOf(b.write()).offset {
+		c, b := p[i].C, slices.Concat(p[:i], p[i+1:])
+		if !isPlain(b) || r.traitsOf(b.Expr()).offset {
 			return nil
 		}
-		whole := add(b.write(), mul(formula.Number(c), u))
-		if q := r.poly(whole); q.isAffine() && q.isPlain() {
-			whole = q.write()
+		whole := add(b.Expr(), mul(formula.Number(c), u))
+		if q := r.poly(whole); isAffine(q) && isPlain(q) {
+			whole = q.Expr()
 		}
-		return r.given(formula.Apply(extremumTimes(op, c), whole, b.write()), u)
+		return r.given(formula.Apply(extremumTimes(op, c), whole, b.Expr()), u)
 	}, r.tidy)(e)
 }
 

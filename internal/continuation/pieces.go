@@ -30,9 +30,10 @@ func (r *rewriter) inPieces(e expr, p partition) expr {
 		box := slices.Clone(r.box)
 		box[axis] = interval.Interval{Lo: lo, Hi: ends[i+1]}
 		piece := newRewriter(r.ctx, r.names, box)
-		piece.needs, piece.work = r.needs, r.work
+		piece.needs, piece.Work = r.needs, r.Work
 		g := piece.cancel(e)
-		if r.work = piece.work; g == e && piece.isSingular(e) {
+		r.Fail(piece.Err)
+		if r.Work = piece.Work; g == e && piece.isSingular(e) {
 			return nil
 		}
 		x := formula.Var(name)

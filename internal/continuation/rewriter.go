@@ -6,32 +6,32 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
 
 type expr = *formula.Expr
-
-// maxWork limits the steps of one rewriting. It is empirical: about a second. Past it no rule applies,
-// so what is left is refused.
-const maxWork = 1 << 22
 
 // A rewriter works on formulas of one box.
 //
 // Each rule gives a formula that equals the old one wherever both are defined. What a rule drops, or takes
 // to be defined, it lists as a need of the new formula. Needs follow their formula through every later
 // substitution, and are proved to be defined on the box in the end.
+//
+// The ring counts the work of the rules too. Once it has failed no rule applies, and the results mean nothing.
 type rewriter struct {
+	*ring.Ring
 	ctx   context.Context
 	names []string
 	box   formula.Box
 	sides map[string]interval.Interval
-	work  int
 
 	needs    map[expr][]expr
 	ranges   map[expr]interval.Interval
 	traits   map[expr]traits
 	singular map[expr]bool
 	polys    map[expr]poly
-	atoms    map[string]*atom
+	inputs   map[string]poly
+	squares  map[*ring.Atom]poly // of the atoms for which they are known
 	uses     map[expr][]string
 
 	takeLimits, joinSeams func(expr) expr
@@ -40,9 +40,10 @@ type rewriter struct {
 
 func newRewriter(ctx context.Context, names []string, box formula.Box) *rewriter {
 	r := &rewriter{
-		ctx: ctx, names: names, box: box, sides: map[string]interval.Interval{}, work: maxWork,
+		Ring: ring.New(), ctx: ctx, names: names, box: box, sides: map[string]interval.Interval{},
 		needs: map[expr][]expr{}, ranges: map[expr]interval.Interval{}, traits: map[expr]traits{},
-		singular: map[expr]bool{}, polys: map[expr]poly{}, atoms: map[string]*atom{}, uses: map[expr][]string{},
+		singular: map[expr]bool{}, polys: map[expr]poly{}, uses: map[expr][]string{},
+		inputs: map[string]poly{}, squares: map[*ring.Atom]poly{},
 	}
 	for i, name := range names {
 		r.sides[name] = box[i]
@@ -53,10 +54,7 @@ func newRewriter(ctx context.Context, names []string, box formula.Box) *rewriter
 }
 
 // spend reports whether there is that much work left.
-func (r *rewriter) spend(work int) bool {
-	r.work -= work
-	return r.work >= 0 && r.ctx.Err() == nil
-}
+func (r *rewriter) spend(work int) bool { return r.Spend(work) && r.ctx.Err() == nil }
 
 // variables is [formula.Expr.Variables], but visits each part once over all calls.
 func (r *rewriter) variables(e expr) []string {
@@ -129,7 +127,7 @@ func (r *rewriter) walk(before func(expr) expr, after func(e expr, changed bool)
 	}
 	visit = func(e expr) expr {
 		if done[e] == nil {
-			r.work--
+			r.Work--
 			result, needs := rebuild(e), slices.Clone(r.needs[e])
 			for i, need := range needs {
 				needs[i] = visit(need)
@@ -266,7 +264,7 @@ func (r *rewriter) enclose(e expr) interval.Interval {
 }
 
 func (r *rewriter) encloseCall(op formula.Op, args []expr) interval.Interval {
-	r.work -= 8
+	r.Work -= 8
 	var box formula.Box
 	names, operands := formula.DefaultNames(len(args)), slices.Clone(args)
 	for i, arg := range args {

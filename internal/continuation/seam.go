@@ -33,9 +33,9 @@ func tested(jump expr) expr {
 func (r *rewriter) seamOf(jump expr) expr {
 	u := tested(jump)
 	p := r.poly(u)
-	if len(p) == 2 && len(p[0].monomial) == 0 && len(p[1].monomial) == 1 && p[0].c.Sign() != p[1].c.Sign() {
-		if f := p[1].monomial[0]; f.n == 1 && f.expr.Op() == formula.OpRelu {
-			return sum(p[:1], r.poly(f.expr.Args()[0]).scaled(p[1].c)).write()
+	if len(p) == 2 && len(p[0].Factors) == 0 && len(p[1].Factors) == 1 && p[0].C.Sign() != p[1].C.Sign() {
+		if f := p[1].Factors[0]; f.Power == 1 && f.Expr.Op() == formula.OpRelu {
+			return r.Add(p[:1], r.scaled(r.poly(f.Expr.Args()[0]), p[1].C)).Expr()
 		}
 	}
 	return u
@@ -96,7 +96,7 @@ func (r *rewriter) join(e expr, _ bool) expr {
 			}
 		}
 		for _, u := range candidates {
-			if slices.ContainsFunc(seams, func(v expr) bool { return r.poly(u).ratio(r.poly(v)) != nil }) || !r.spend(64) {
+			if slices.ContainsFunc(seams, func(v expr) bool { return r.multiple(u, v) != nil }) || !r.spend(64) {
 				continue
 			}
 			seams = append(seams, u)
@@ -147,7 +147,7 @@ func (r *rewriter) joinedBy(v pivot, u expr, sides [3]expr) expr {
 func (r *rewriter) isUndefined(formulas ...expr) bool {
 	return slices.ContainsFunc(append(r.allNeeds(formulas), formulas...), func(e expr) bool {
 		return hasPart(e, func(part expr) bool {
-			r.work--
+			r.Work--
 			return part.IsConstant() && !r.enclose(part).IsFinite() || part.Op() == formula.OpDiv && r.isZero(part.Args()[1])
 		})
 	})
@@ -157,11 +157,11 @@ func (r *rewriter) isUndefined(formulas ...expr) bool {
 func (r *rewriter) onSide(e, u expr, sign int) expr {
 	return r.walk(nil, func(e expr, changed bool) expr {
 		if isJump(e) {
-			if c := r.poly(r.seamOf(e)).ratio(r.poly(u)); c != nil {
+			if c := r.multiple(r.seamOf(e), u); c != nil {
 				return r.given(formula.Number(valueFor(e, sign*c.Sign())), tested(e))
 			}
 		} else if e.Op() == formula.OpAbs {
-			if c := r.poly(tested(e)).ratio(r.poly(u)); c != nil {
+			if c := r.multiple(tested(e), u); c != nil {
 				return r.given(mul(formula.Float(float64(sign*c.Sign())), tested(e)), tested(e))
 			}
 		}

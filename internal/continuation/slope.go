@@ -11,7 +11,7 @@ import (
 
 // quotient returns e/u in a form that does not divide by u, or nil if it finds none.
 func (r *rewriter) quotient(e, u expr) expr {
-	if c := r.poly(e).ratio(r.poly(u)); c != nil {
+	if c := r.multiple(e, u); c != nil {
 		return r.given(formula.Number(c), e)
 	}
 	for _, v := range r.pivots(u) {

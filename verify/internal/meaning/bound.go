@@ -1,64 +1,10 @@
 package meaning
 
 import (
-	"math/big"
-
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
-
-// enclose encloses p term by term.
-func (p poly) enclose() interval.Interval {
-	return p.encloseBy(func(a *atom) interval.Interval { return a.value })
-}
-
-func (p poly) encloseBy(of func(*atom) interval.Interval) interval.Interval {
-	var sum interval.Interval
-	for _, t := range p {
-		product := interval.FromRat(t.c)
-		for _, f := range t.factors {
-			product = product.Mul(interval.PowInt(of(f.atom), f.power))
-		}
-		sum = sum.Add(product)
-	}
-	return sum
-}
-
-// expr writes p as a formula of the inputs. Constants come first, where package formula looks for pi.
-func (p poly) expr() *formula.Expr {
-	var sum *formula.Expr
-	join := func(op formula.Op, a, b *formula.Expr) *formula.Expr {
-		if a == nil {
-			return b
-		}
-		return formula.Apply(op, a, b)
-	}
-	for _, t := range p {
-		var scale, varying *formula.Expr
-		if len(t.factors) == 0 || t.c.Cmp(ratOne) != 0 {
-			scale = formula.Number(t.c)
-		}
-		for _, f := range t.factors {
-			e := f.expr
-			if f.power != 1 {
-				e = formula.Apply(formula.OpPow, e, formula.Number(big.NewRat(int64(f.power), 1)))
-			}
-			if f.constant {
-				scale = join(formula.OpMul, scale, e)
-			} else {
-				varying = join(formula.OpMul, varying, e)
-			}
-		}
-		if varying != nil {
-			scale = join(formula.OpMul, scale, varying)
-		}
-		sum = join(formula.OpAdd, sum, scale)
-	}
-	if sum == nil {
-		return formula.Float(0)
-	}
-	return sum
-}
 
 // maxSearched is the size of a poly past which a search is made only if much depends on it.
 const maxSearched = 600
@@ -73,11 +19,11 @@ type writing struct {
 	size int
 }
 
-func (p poly) writing() writing { return writing{p.expr(), size(p)} }
+func writingOf(p poly) writing { return writing{p.Expr(), ring.Size(p)} }
 
 // compile returns nil if a formula is larger than the given size, or there is no work left.
-func (r *ring) compile(w writing, variables []string, largest int) *formula.Program {
-	if w.size > largest || r.searching < 0 || r.err != nil {
+func (r *algebra) compile(w writing, variables []string, largest int) *formula.Program {
+	if w.size > largest || r.searching < 0 || r.Err != nil {
 		return nil
 	}
 	r.searching -= w.size + len(variables)
@@ -86,28 +32,28 @@ func (r *ring) compile(w writing, variables []string, largest int) *formula.Prog
 }
 
 // bound encloses p, and searches the box if that might bring it inside the goal.
-func (r *ring) bound(p poly, goal interval.Interval, largest int) interval.Interval {
-	bounds := p.enclose()
+func (r *algebra) bound(p poly, goal interval.Interval, largest int) interval.Interval {
+	bounds := p.Enclose()
 	if _, meet := goal.Intersect(bounds); goal.Encloses(bounds) || !meet {
 		return bounds
 	}
-	if compiled := r.compile(p.writing(), r.variables, largest); compiled != nil {
+	if compiled := r.compile(writingOf(p), r.variables, largest); compiled != nil {
 		bounds = bounds.Meet(compiled.Narrow(r.ctx, r.box, goal, usualEffort, &r.searching))
 	}
 	return bounds
 }
 
 // span encloses p, as tightly as it can if p is small.
-func (r *ring) span(p poly) interval.Interval {
-	if compiled := r.compile(p.writing(), r.variables, maxSearched); compiled != nil {
-		return p.enclose().Meet(compiled.Tight(r.ctx, r.box, &r.searching))
+func (r *algebra) span(p poly) interval.Interval {
+	if compiled := r.compile(writingOf(p), r.variables, maxSearched); compiled != nil {
+		return p.Enclose().Meet(compiled.Tight(r.ctx, r.box, &r.searching))
 	}
-	return p.enclose()
+	return p.Enclose()
 }
 
 // sign returns 1 if p is shown to be never negative, -1 if never positive, and else 0.
-func (r *ring) sign(p poly) int {
-	if c := p.rat(); c != nil {
+func (r *algebra) sign(p poly) int {
+	if c := p.Rat(); c != nil {
 		return min(2*c.Sign()+1, 1)
 	}
 	switch {
@@ -119,22 +65,10 @@ func (r *ring) sign(p poly) int {
 	return 0
 }
 
-// varying returns p without its constant terms, and then those.
-func (p poly) varying() (varying, constant poly) {
-	for i, t := range p {
-		if isConstant(p[i : i+1]) {
-			constant = append(constant, t)
-		} else {
-			varying = append(varying, t)
-		}
-	}
-	return varying, constant
-}
-
 // remember keeps a sum as a formula has it.
-func (r *ring) remember(sum poly) {
-	if p, _ := sum.varying(); len(p) > 1 && r.spend(length(p)) {
-		if shape := p.shape(); r.typed[shape] == nil {
+func (r *algebra) remember(sum poly) {
+	if p, _ := sum.Varying(); len(p) > 1 && r.Spend(ring.Length(p)) {
+		if shape := p.Shape(); r.typed[shape] == nil {
 			r.typed[shape] = p
 		}
 	}
@@ -142,11 +76,11 @@ func (r *ring) remember(sum poly) {
 
 // asTyped returns p, as a multiple of a sum in a formula if it is one. A program's own sums are written for
 // few products, and mostly enclose worse.
-func (r *ring) asTyped(p poly) poly {
+func (r *algebra) asTyped(p poly) poly {
 	if len(p) > 0 {
-		if typed := r.typed[p.shape()]; typed != nil {
-			if scale := r.ratio(p, typed); scale != nil {
-				return r.distribute(typed, scale)
+		if typed := r.typed[p.Shape()]; typed != nil {
+			if scale := r.Ratio(p, typed); scale != nil {
+				return r.Distribute(typed, scale)
 			}
 		}
 	}
@@ -154,14 +88,14 @@ func (r *ring) asTyped(p poly) poly {
 }
 
 // learn narrows an atom's enclosure, if p lies within the bounds and is c times that atom plus a constant.
-func (r *ring) learn(p poly, bounds interval.Interval) {
-	varying, constant := p.varying()
+func (r *algebra) learn(p poly, bounds interval.Interval) {
+	varying, constant := p.Varying()
 	if len(varying) != 1 {
 		return
 	}
-	m, scale := r.split(varying[0], varies)
-	if f := m[0].factors[0]; len(m[0].factors) == 1 && f.power == 1 && scale.enclose().Mig() > 0 {
-		f.value = f.value.Meet(bounds.Sub(constant.enclose()).Div(scale.enclose()))
+	m, scale := r.Split(varying[0], ring.Varies)
+	if f := m[0].Factors[0]; len(m[0].Factors) == 1 && f.Power == 1 && scale.Enclose().Mig() > 0 {
+		f.Value = f.Value.Meet(bounds.Sub(constant.Enclose()).Div(scale.Enclose()))
 	}
 }
 
@@ -172,16 +106,16 @@ type fact struct {
 	within interval.Interval
 }
 
-func (r *ring) note(p poly, within interval.Interval) {
-	key := p.fingerprint()[0]
+func (r *algebra) note(p poly, within interval.Interval) {
+	key := p.Fingerprint()[0]
 	r.facts[key] = append(r.facts[key], fact{p, within})
 }
 
 // known returns where the facts put p.
-func (r *ring) known(p poly) interval.Interval {
+func (r *algebra) known(p poly) interval.Interval {
 	within := interval.Entire()
-	for _, f := range r.facts[p.fingerprint()[0]] {
-		if r.spend(1) && !f.within.Encloses(within) && r.equal(p, f.poly) {
+	for _, f := range r.facts[p.Fingerprint()[0]] {
+		if r.Spend(1) && !f.within.Encloses(within) && r.Equal(p, f.poly) {
 			within = within.Meet(f.within)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
 
 // Formulas returns the stated program, with proved ranges, domains and distances, and with the given
@@ -30,21 +31,21 @@ func Formulas(ctx context.Context, variables []string, targets []*formula.Expr, 
 		return nil, err
 	}
 	m := &matcher{
-		stated: stated.Nodes, ring: newRing(ctx, variables, box), program: program.New(box),
-		functions: map[string]*function{}, lines: newRing(ctx, nil, nil),
+		stated: stated.Nodes, algebra: newAlgebra(ctx, variables, box), program: program.New(box),
+		functions: map[string]*function{}, lines: newAlgebra(ctx, nil, nil),
 	}
 	for v, name := range variables {
 		m.values = append(m.values, value{poly: m.inputs[name], source: v, ofSource: variable, ofInputs: writing{formula.Var(name), 1}})
 	}
 	wanted, translator := make([]poly, len(targets)), m.translator(m.inputs, targets...)
 	for i, e := range targets {
-		if wanted[i] = translator.poly(e); m.err != nil {
-			return nil, fmt.Errorf("formula %d: %w", i+1, m.err)
+		if wanted[i] = translator.poly(e); m.Err != nil {
+			return nil, fmt.Errorf("formula %d: %w", i+1, m.Err)
 		}
 	}
 	for i, n := range stated.Nodes {
-		if err := m.node(n); cmp.Or(m.err, err) != nil {
-			return nil, atValue(len(box)+i, cmp.Or(m.err, err))
+		if err := m.node(n); cmp.Or(m.Err, err) != nil {
+			return nil, atValue(len(box)+i, cmp.Or(m.Err, err))
 		}
 	}
 	for i, v := range stated.Outputs {
@@ -52,8 +53,8 @@ func Formulas(ctx context.Context, variables []string, targets []*formula.Expr, 
 		if v >= len(box) {
 			goal = stated.Nodes[v-len(box)].Distance
 		}
-		if err := m.output(v, targets[i], wanted[i], goal); cmp.Or(m.err, err) != nil {
-			return nil, fmt.Errorf("output %d of the program: %w", i+1, cmp.Or(m.err, err))
+		if err := m.output(v, targets[i], wanted[i], goal); cmp.Or(m.Err, err) != nil {
+			return nil, fmt.Errorf("output %d of the program: %w", i+1, cmp.Or(m.Err, err))
 		}
 	}
 	return m.program, nil
@@ -93,7 +94,7 @@ func checkContinuous(ctx context.Context, variables []string, box formula.Box, f
 
 // A matcher makes a program node by node, and keeps each value's target as a poly.
 type matcher struct {
-	*ring
+	*algebra
 	program *program.Program
 	values  []value
 	stated  []certificate.Node
@@ -102,7 +103,7 @@ type matcher struct {
 	normal *normaliser // nil until it is needed
 
 	functions map[string]*function // by text
-	lines     *ring                // for the numbers of broken lines, whose failure is not the matcher's
+	lines     *algebra             // for the numbers of broken lines, whose failure is not the matcher's
 }
 
 type value struct {
@@ -149,7 +150,7 @@ func (m *matcher) node(stated certificate.Node) error {
 	if stated.Range != nil {
 		m.narrow(v, *stated.Range, loosened(*stated.Range))
 	}
-	m.spend(length(m.values[v].poly))
+	m.Spend(ring.Length(m.values[v].poly))
 	m.learn(m.values[v].poly, m.program.Nodes[v].Range)
 	return nil
 }
@@ -157,33 +158,33 @@ func (m *matcher) node(stated certificate.Node) error {
 func (m *matcher) sum(stated certificate.Node) poly {
 	parts := []poly{m.number(stated.Bias)}
 	for _, t := range stated.Terms {
-		parts = append(parts, m.mul(m.values[t.Value].poly, m.number(t.Weight)))
+		parts = append(parts, m.Mul(m.values[t.Value].poly, m.number(t.Weight)))
 	}
 	named := func(v int) poly {
 		p := m.values[v].poly
-		if !isConstant(m.values[v].poly) {
-			p = m.single(p)
+		if !ring.IsConstant(m.values[v].poly) {
+			p = m.Single(p)
 			m.learn(p, m.program.Nodes[v].Range)
 		}
 		return p
 	}
 	for _, q := range stated.Products {
-		if !m.spend((len(m.values[q.A].poly) + len(m.values[q.B].poly)) / 16) {
+		if !m.Spend((len(m.values[q.A].poly) + len(m.values[q.B].poly)) / 16) {
 			return nil
 		}
 		product, ok := m.windowed(q)
 		if !ok {
-			product = m.mul(named(q.A), named(q.B))
+			product = m.Mul(named(q.A), named(q.B))
 		}
-		parts = append(parts, m.mul(product, m.number(q.Weight)))
+		parts = append(parts, m.Mul(product, m.number(q.Weight)))
 	}
-	return m.add(parts...)
+	return m.Add(parts...)
 }
 
 // number returns a number that [enclosed] has accepted, and so has shown to be defined.
 func (m *matcher) number(x certificate.Number) poly {
 	if x.Formula == "" {
-		return m.float(x.Float)
+		return m.Float(x.Float)
 	}
 	return m.translate(written(x), nil)
 }
@@ -206,7 +207,7 @@ func (m *matcher) output(v int, e *formula.Expr, wanted poly, goal float64) erro
 	if distance > 0 {
 		v = m.program.Add(program.Node{
 			Op: program.Sum, Form: program.Form{Terms: []program.Term{{Value: v, Weight: interval.Point(1)}}},
-			Range: m.program.Nodes[v].Range.Widen(distance).Meet(wanted.enclose()), Distance: distance,
+			Range: m.program.Nodes[v].Range.Widen(distance).Meet(wanted.Enclose()), Distance: distance,
 		})
 	}
 	m.program.Outputs = append(m.program.Outputs, v)

@@ -9,6 +9,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
 
 // function is one that nodes share.
@@ -24,7 +25,7 @@ type function struct {
 func (m *matcher) function(stated certificate.Node) (*program.Function, interval.Interval, error) {
 	arg := stated.Args[0]
 	domain := m.program.Nodes[arg].Range
-	if hint := stated.Domain; hint != nil && m.spend(m.values[arg].cost+length(m.values[arg].poly)/4) {
+	if hint := stated.Domain; hint != nil && m.Spend(m.values[arg].cost+ring.Length(m.values[arg].poly)/4) {
 		m.meet(arg, m.known(m.values[arg].poly))
 		m.narrow(arg, *hint, *hint)
 		domain = m.program.Nodes[arg].Range.Hull(*hint)
@@ -33,8 +34,8 @@ func (m *matcher) function(stated certificate.Node) (*program.Function, interval
 	if err != nil {
 		return nil, domain, err
 	}
-	if !m.spend(len(stated.Function) / 16) {
-		return nil, domain, m.err
+	if !m.Spend(len(stated.Function) / 16) {
+		return nil, domain, m.Err
 	}
 	if f.checked && f.continuous.Encloses(domain) {
 		return f.Function, domain, nil
@@ -52,8 +53,8 @@ func (m *matcher) function(stated certificate.Node) (*program.Function, interval
 // check proves a formula continuous, and charges for it if that takes a search.
 func (m *matcher) check(compiled *formula.Program, box formula.Box) error {
 	const maxSearches = 512
-	if compiled.Enclose(box, make([]interval.Interval, 1)) != nil && !m.spend(maxWork/maxSearches) {
-		return m.err
+	if compiled.Enclose(box, make([]interval.Interval, 1)) != nil && !m.Spend(ring.MaxWork/maxSearches) {
+		return m.Err
 	}
 	return compiled.Check(m.ctx, box, formula.Continuous)
 }

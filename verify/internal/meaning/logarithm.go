@@ -6,6 +6,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
 
 // maxFactored is the number of terms past which a sum under a logarithm is left whole.
@@ -15,14 +16,14 @@ const maxFactored = 256
 // log |a b| = log |a| + log |b|. It takes p apart as far as it can, so that equal products get equal sums.
 func (n *normaliser) log(p poly) poly {
 	if len(p) == 0 {
-		n.fail(errTooLarge)
+		n.Fail(ring.ErrTooLarge)
 		return nil
 	}
 	if len(p) == 1 {
 		return n.logOfTerm(p[0])
 	}
 	m, q := n.numerator(p, maxFactored)
-	if latestNamed(q) != nil {
+	if ring.LatestNamed(q) != nil {
 		return n.logOfWhole(p)
 	}
 	parts := []poly{n.log(m)}
@@ -34,34 +35,34 @@ func (n *normaliser) log(p poly) poly {
 		}
 	}
 	if len(q) < 2 {
-		return n.add(append(parts, n.log(q))...)
+		return n.Add(append(parts, n.log(q))...)
 	}
 	if q = n.magnitude(q); len(q) > 1 {
 		known := len(n.bases)
 		n.bases = slices.DeleteFunc(n.bases, func(base poly) bool { return n.quotient(base, q) != nil })
 		n.bases, n.stale = append(n.bases, q), n.stale || len(n.bases) < known
 	}
-	return n.add(append(parts, n.call(formula.OpLog, q))...)
+	return n.Add(append(parts, n.call(formula.OpLog, q))...)
 }
 
-func (n *normaliser) logOfTerm(t term) poly {
-	parts := []poly{n.logOfInteger(t.c.Num()), n.neg(n.logOfInteger(t.c.Denom()))}
-	for _, f := range t.factors {
+func (n *normaliser) logOfTerm(t ring.Term) poly {
+	parts := []poly{n.logOfInteger(t.C.Num()), n.Neg(n.logOfInteger(t.C.Denom()))}
+	for _, f := range t.Factors {
 		var log poly
-		switch f.op {
+		switch f.Op {
 		case formula.OpExp:
-			log = f.args[0]
+			log = f.Args[0]
 		case formula.OpAdd:
-			if log = n.logs[f.atom]; log == nil {
-				log = n.log(f.args[0])
-				n.logs[f.atom] = log
+			if log = n.logs[f.Atom]; log == nil {
+				log = n.log(f.Args[0])
+				n.logs[f.Atom] = log
 			}
 		default:
-			log = n.logOfWhole(n.ofFactors(factor{f.atom, 1}))
+			log = n.logOfWhole(n.OfFactors(factor{Atom: f.Atom, Power: 1}))
 		}
-		parts = append(parts, n.mul(log, n.float(float64(f.power))))
+		parts = append(parts, n.Mul(log, n.Float(float64(f.Power))))
 	}
-	return n.add(parts...)
+	return n.Add(parts...)
 }
 
 func (n *normaliser) logOfWhole(p poly) poly { return n.unify(formula.OpLog, n.magnitude(p)) }
@@ -73,7 +74,7 @@ func (n *normaliser) magnitude(p poly) poly {
 	case value.Lo >= 0:
 		return p
 	case value.Hi <= 0:
-		return n.neg(p)
+		return n.Neg(p)
 	}
 	return n.abs(p)
 }
@@ -84,19 +85,19 @@ func (n *normaliser) logOfInteger(k *big.Int) poly {
 	n.include(k)
 	var parts []poly
 	for _, divisor := range n.integers {
-		for new(big.Int).Mod(k, divisor).Sign() == 0 && n.spend(1+k.BitLen()/256) {
-			parts, k = append(parts, n.call(formula.OpLog, n.rational(new(big.Rat).SetInt(divisor)))), new(big.Int).Div(k, divisor)
+		for new(big.Int).Mod(k, divisor).Sign() == 0 && n.Spend(1+k.BitLen()/256) {
+			parts, k = append(parts, n.call(formula.OpLog, n.Rational(new(big.Rat).SetInt(divisor)))), new(big.Int).Div(k, divisor)
 		}
 	}
 	if k.BitLen() > 1 {
-		n.fail(errTooLarge)
+		n.Fail(ring.ErrTooLarge)
 	}
-	return n.add(parts...)
+	return n.Add(parts...)
 }
 
 // include makes a positive k a product of the integers, none of which is a square.
 func (n *normaliser) include(k *big.Int) {
-	for open := []*big.Int{k}; len(open) > 0 && n.spend(len(n.integers)/4+k.BitLen()/16); {
+	for open := []*big.Int{k}; len(open) > 0 && n.Spend(len(n.integers)/4+k.BitLen()/16); {
 		if k, open = open[len(open)-1], open[:len(open)-1]; k.BitLen() <= 1 {
 			continue
 		}
@@ -120,42 +121,42 @@ func (n *normaliser) include(k *big.Int) {
 // are taken to lead.
 func (n *normaliser) quotient(p, d poly) poly {
 	most := len(p) + len(d)
-	if len(d) > len(p)+1 || !n.spend(length(p, d)/4) {
+	if len(d) > len(p)+1 || !n.Spend(ring.Length(p, d)/4) {
 		return nil
 	}
 	var q poly
-	for inverse := n.power(n.leading(d), -1); len(q) < most && len(p) <= most && n.err == nil; {
+	for inverse := n.Power(n.leading(d), -1); len(q) < most && len(p) <= most && n.Err == nil; {
 		if len(p) == 0 {
 			return q
 		}
 		// The leading term of d may be 0 in places, so a negative power must be shown to be defined.
-		step := n.distribute(n.leading(p), inverse)
-		for f := range step.factors {
-			if f.power < 0 && f.op != formula.OpExp && f.value.Mig() == 0 {
+		step := n.Distribute(n.leading(p), inverse)
+		for f := range step.Factors {
+			if f.Power < 0 && f.Op != formula.OpExp && f.Value.Mig() == 0 {
 				return nil
 			}
 		}
 		step = n.mergeExps(step)
-		grown := n.add(q, step)
+		grown := n.Add(q, step)
 		if len(grown) <= len(q) {
 			return nil
 		}
-		q, p = grown, n.sub(p, n.mergeExps(n.distribute(step, d)))
+		q, p = grown, n.Sub(p, n.mergeExps(n.Distribute(step, d)))
 	}
 	return nil
 }
 
 // leading returns the term whose monomial is the largest at the sample. That order respects products.
 func (n *normaliser) leading(p poly) poly {
-	n.spend(length(p))
+	n.Spend(ring.Length(p))
 	best, most := 0, 0.0
 	for i, t := range p {
 		size := 0.0
-		for _, f := range t.factors {
-			if f.op == formula.OpExp {
-				size += float64(float64(f.power) * n.sample(f.args[0]).Mid())
+		for _, f := range t.Factors {
+			if f.Op == formula.OpExp {
+				size += float64(float64(f.Power) * n.sample(f.Args[0]).Mid())
 			} else {
-				size += float64(float64(f.power) * interval.Log(interval.Point(n.sampleAtom(f.atom).Mag())).Mid())
+				size += float64(float64(f.Power) * interval.Log(interval.Point(n.sampleAtom(f.Atom).Mag())).Mid())
 			}
 		}
 		if i == 0 || size > most {

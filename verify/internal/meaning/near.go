@@ -41,24 +41,24 @@ func (m *matcher) near(v int, stated certificate.Node) error {
 		return errors.New("its distance from its target has no bound")
 	}
 	n := &m.program.Nodes[v]
-	n.Distance, n.Range = distance, n.Range.Widen(distance).Meet(target.enclose())
-	m.values[v] = value{target, v, variable, target.writing(), m.values[v].cost}
+	n.Distance, n.Range = distance, n.Range.Widen(distance).Meet(target.Enclose())
+	m.values[v] = value{target, v, variable, writingOf(target), m.values[v].cost}
 	return nil
 }
 
 // tail finds the k for which sum is the first k terms p^j cos(a^j pi x) of a Weierstrass function, which
 // has 0 < p < 1. The others add up to at most p^k/(1-p).
-func (r *ring) tail(p, a, x, sum poly) (float64, bool) {
+func (r *algebra) tail(p, a, x, sum poly) (float64, bool) {
 	const maxTerms = 256
-	gap, wanted := p.enclose().Neg().Shift(1), sum.fingerprint()
-	amplitude, frequency := r.rational(ratOne), r.apply(formula.OpPi)
+	gap, wanted := p.Enclose().Neg().Shift(1), sum.Fingerprint()
+	amplitude, frequency := r.Float(1), r.apply(formula.OpPi)
 	var first poly
 	for range maxTerms + 1 {
-		if first.fingerprint() == wanted && r.equal(first, sum) {
-			return amplitude.enclose().Div(gap).Mag(), gap.Lo > 0
+		if first.Fingerprint() == wanted && r.Equal(first, sum) {
+			return amplitude.Enclose().Div(gap).Mag(), gap.Lo > 0
 		}
-		first = r.add(first, r.mul(amplitude, r.apply(formula.OpCos, r.mul(frequency, x))))
-		amplitude, frequency = r.mul(amplitude, p), r.mul(frequency, a)
+		first = r.Add(first, r.Mul(amplitude, r.apply(formula.OpCos, r.Mul(frequency, x))))
+		amplitude, frequency = r.Mul(amplitude, p), r.Mul(frequency, a)
 	}
 	return 0, false
 }
@@ -68,8 +68,8 @@ func (r *ring) tail(p, a, x, sum poly) (float64, bool) {
 //
 //	y <= 1:  0 <= (x + d)^y - x^y <= d^y <= d^least                    as the power is concave
 //	y >= 1:  0 <= (x + d)^y - x^y <= y (x + d)^(y-1) d <= most top^most d
-func (r *ring) shiftedPower(x, y poly, d float64, sum poly) (float64, bool) {
-	if !(d > 0 && d <= 1) || !r.equal(sum, r.expLog(r.add(r.apply(formula.OpRelu, x), r.float(d)), y)) {
+func (r *algebra) shiftedPower(x, y poly, d float64, sum poly) (float64, bool) {
+	if !(d > 0 && d <= 1) || !r.Equal(sum, r.expLog(r.Add(r.apply(formula.OpRelu, x), r.Float(d)), y)) {
 		return 0, false
 	}
 	exponents, top := r.span(y), r.span(x).Relu().Shift(1)
@@ -84,12 +84,12 @@ func (r *ring) shiftedPower(x, y poly, d float64, sum poly) (float64, bool) {
 // x and y and some d > 0. Both are 0 where s = x + y is, and elsewhere, as 4xy <= s^2,
 //
 //	0 <= xy/s - xy/(s + d) = d (xy/s^2) s/(s + d) <= d/4
-func (r *ring) shiftedProdSum(a, b poly, d float64, sum poly) (float64, bool) {
+func (r *algebra) shiftedProdSum(a, b poly, d float64, sum poly) (float64, bool) {
 	if !(d > 0 && d <= math.MaxFloat64) {
 		return 0, false
 	}
 	x, y := r.apply(formula.OpRelu, a), r.apply(formula.OpRelu, b)
-	return interval.DivUp(d, 4), r.equal(sum, r.div(r.mul(x, y), r.add(x, y, r.float(d))))
+	return interval.DivUp(d, 4), r.Equal(sum, r.Div(r.Mul(x, y), r.Add(x, y, r.Float(d))))
 }
 
 // distance bounds that from a formula, which equals the poly, to a value's target. A search may stop at
@@ -98,9 +98,9 @@ func (m *matcher) distance(e *formula.Expr, p poly, v int, goal float64) float64
 	if m.same(p, m.values[v].poly) {
 		return 0
 	}
-	rest := m.sub(p, m.values[v].poly)
-	bound := rest.enclose().Mag()
-	if bound <= goal || m.err != nil {
+	rest := m.Sub(p, m.values[v].poly)
+	bound := rest.Enclose().Mag()
+	if bound <= goal || m.Err != nil {
 		return bound
 	}
 	if !(goal > 0) { // this search gains from what has cancelled
@@ -110,7 +110,7 @@ func (m *matcher) distance(e *formula.Expr, p poly, v int, goal float64) float64
 	const effort = 1 << 8 // empirical
 	difference := formula.Apply(formula.OpSub, e, m.values[v].ofInputs.Expr)
 	size := formula.Operations(difference)
-	m.spend(size / 4)
+	m.Spend(size / 4)
 	compiled := m.compile(writing{difference, size}, m.variables, maxSearching)
 	if compiled != nil && goal > 0 {
 		bound = min(bound, compiled.Narrow(m.ctx, m.box, interval.Symmetric(goal), effort, &m.searching).Mag())

@@ -7,6 +7,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
 
 func (m *matcher) meet(v int, bounds interval.Interval) {
@@ -24,12 +25,12 @@ func (m *matcher) narrow(v int, hint, goal interval.Interval) {
 		if goal.Encloses(n.Range) {
 			return
 		}
-		if compiled := m.compile(w, variables, maxSize-1); compiled != nil && (isDefined || m.check(compiled, box) == nil) {
+		if compiled := m.compile(w, variables, ring.MaxSize-1); compiled != nil && (isDefined || m.check(compiled, box) == nil) {
 			m.meet(v, compiled.Narrow(m.ctx, box, stillWanted(goal, n.Range), usualEffort, &m.searching))
 		}
 	}
 	asTyped := m.asTyped(at.poly)
-	m.meet(v, at.enclose().Meet(asTyped.enclose()))
+	m.meet(v, at.Enclose().Meet(asTyped.Enclose()))
 	if at.ofInputs.size > maxSearched && !goal.Encloses(n.Range) {
 		m.meet(v, m.surveyed(v))
 	}
@@ -41,11 +42,11 @@ func (m *matcher) narrow(v int, hint, goal interval.Interval) {
 		// A source's range may have room in which the formula is undefined.
 		search(at.ofSource, t, formula.Box{m.program.Nodes[at.source].Range}, false)
 	}
-	const fewSides = 3 // empirical
+	const fewSides = 3         // empirical
 	if len(m.box) > fewSides { // a search of the whole is likely to be in vain
 		m.narrowByTerms(v, asTyped, goal)
 	}
-	search(asTyped.writing(), m.variables, m.box, true)
+	search(writingOf(asTyped), m.variables, m.box, true)
 	search(at.ofInputs, m.variables, m.box, true)
 	if len(m.box) <= fewSides {
 		m.narrowByTerms(v, asTyped, goal)
@@ -65,7 +66,7 @@ func (m *matcher) narrowByTerms(v int, p poly, goal interval.Interval) {
 		if a, b := m.values[q.A], m.values[q.B]; q.A != q.B && a.source == b.source && a.source != none {
 			w := writing{formula.Apply(formula.OpMul, a.ofSource.Expr, b.ofSource.Expr), a.ofSource.size + b.ofSource.size}
 			box := formula.Box{m.program.Nodes[a.source].Range}
-			if compiled := m.compile(w, []string{certificate.Variable}, maxSize-1); compiled != nil && m.check(compiled, box) == nil {
+			if compiled := m.compile(w, []string{certificate.Variable}, ring.MaxSize-1); compiled != nil && m.check(compiled, box) == nil {
 				product = product.Meet(compiled.Tight(m.ctx, box, &m.searching))
 			}
 		}
@@ -76,10 +77,10 @@ func (m *matcher) narrowByTerms(v int, p poly, goal interval.Interval) {
 	}
 	sum = interval.Interval{}
 	for i, t := range p {
-		if len(t.factors) > 1 {
+		if len(t.Factors) > 1 {
 			sum = sum.Add(m.span(p[i : i+1]))
 		} else {
-			sum = sum.Add(p[i : i+1].enclose())
+			sum = sum.Add(p[i : i+1].Enclose())
 		}
 	}
 	m.meet(v, sum)
@@ -116,7 +117,7 @@ func (m *matcher) place(v int, stated certificate.Node, target poly) value {
 		}
 		source = max(source, from)
 	}
-	if w := m.write(stated, func(v int) writing { return m.values[v].ofSource }); w.size < maxSize {
+	if w := m.write(stated, func(v int) writing { return m.values[v].ofSource }); w.size < ring.MaxSize {
 		at.source, at.ofSource = source, w
 	}
 	return at
@@ -126,7 +127,7 @@ func (m *matcher) place(v int, stated certificate.Node, target poly) value {
 func (m *matcher) write(stated certificate.Node, of func(v int) writing) writing {
 	size := 1
 	read := func(v, times int) *formula.Expr {
-		size = int(min(int64(size)+int64(times)*int64(of(v).size), maxSize))
+		size = int(min(int64(size)+int64(times)*int64(of(v).size), ring.MaxSize))
 		return of(v).Expr
 	}
 	var e *formula.Expr
@@ -155,5 +156,5 @@ func (m *matcher) write(stated certificate.Node, of func(v int) writing) writing
 			add(q.Weight, formula.Apply(formula.OpMul, read(q.A, 1), read(q.B, 1)))
 		}
 	}
-	return writing{e, min(size+len(stated.Bias.Formula)/4, maxSize)}
+	return writing{e, min(size+len(stated.Bias.Formula)/4, ring.MaxSize)}
 }

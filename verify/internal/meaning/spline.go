@@ -13,6 +13,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
 
 // IsSpline reports whether a program for a formula is one for [Spline].
@@ -54,7 +55,7 @@ func Spline(ctx context.Context, target *formula.Program, box formula.Box, state
 	}
 	// The search takes time and memory for each term, of which products could make a square of those stated.
 	if len(e.sums[v]) > numbers {
-		return nil, errTooLarge
+		return nil, ring.ErrTooLarge
 	}
 	distance, err := e.distance(ctx, e.sums[v], stated.Nodes[v-len(box)].Distance)
 	p.Outputs[0] = p.Add(program.Node{
@@ -159,7 +160,7 @@ func (e *expander) expand(n *program.Node) (expansion, error) {
 	sum := expansion{}
 	for _, t := range n.Terms {
 		if e.left -= len(e.sums[t.Value]); e.left < 0 {
-			return nil, errTooLarge
+			return nil, ring.ErrTooLarge
 		}
 		for b, c := range e.sums[t.Value] {
 			sum[b] = sum[b].Add(c.Mul(t.Weight))

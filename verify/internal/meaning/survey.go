@@ -32,7 +32,7 @@ func (m *matcher) surveyed(v int) interval.Interval {
 			return goal
 		})
 		if m.ranges = append([]interval.Interval{}, found...); err != nil {
-			m.fail(err)
+			m.Fail(err)
 		}
 	}
 	if v >= len(m.ranges) {

@@ -2,10 +2,10 @@ package meaning
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/ring"
 )
 
 // maxDepth keeps the stack small.
@@ -13,19 +13,19 @@ const maxDepth = 1 << 15
 
 // translate returns the poly that equals e, given those of its variables. The formula must be known
 // to meet [formula.Continuous] wherever they range: every rule here and in identity.go relies on that.
-func (r *ring) translate(e *formula.Expr, variables map[string]poly) poly {
+func (r *algebra) translate(e *formula.Expr, variables map[string]poly) poly {
 	return r.translator(variables, e).poly(e)
 }
 
 // A translator reads some formulas, and each of their shared parts once.
 type translator struct {
-	*ring
+	*algebra
 	variables map[string]poly
 	shared    map[*formula.Expr]bool
 	done      map[*formula.Expr]poly
 }
 
-func (r *ring) translator(variables map[string]poly, formulas ...*formula.Expr) translator {
+func (r *algebra) translator(variables map[string]poly, formulas ...*formula.Expr) translator {
 	return translator{r, variables, formula.Shared(formulas...), map[*formula.Expr]poly{}}
 }
 
@@ -43,13 +43,13 @@ func (r translator) operation(e *formula.Expr) poly {
 	r.depth++
 	defer func() { r.depth-- }()
 	if r.depth > maxDepth {
-		r.fail(errTooLarge)
+		r.Fail(ring.ErrTooLarge)
 	}
-	if !r.spend(1) {
+	if !r.Spend(1) {
 		return nil
 	}
 	if c, ok := e.Rat(); ok {
-		return r.rational(r.counted(c))
+		return r.Rational(c)
 	}
 	switch e.Op() {
 	case formula.OpVar:
@@ -59,11 +59,11 @@ func (r translator) operation(e *formula.Expr) poly {
 		for ; (e.Op() == formula.OpAdd || e.Op() == formula.OpSub) && (terms == nil || !r.shared[e]); e = e.Args()[0] {
 			p := r.poly(e.Args()[1])
 			if e.Op() == formula.OpSub {
-				p = r.neg(p)
+				p = r.Neg(p)
 			}
 			terms = append(terms, p)
 		}
-		sum := r.add(append(terms, r.poly(e))...)
+		sum := r.Add(append(terms, r.poly(e))...)
 		r.remember(sum)
 		return sum
 	}
@@ -74,16 +74,16 @@ func (r translator) operation(e *formula.Expr) poly {
 	return r.apply(e.Op(), args...)
 }
 
-// apply writes some operations by others, and leaves the rest to [ring.call].
-func (r *ring) apply(op formula.Op, args ...poly) poly {
-	one := r.rational(ratOne)
+// apply writes some operations by others, and leaves the rest to [algebra.call].
+func (r *algebra) apply(op formula.Op, args ...poly) poly {
+	one := r.Float(1)
 	switch op {
 	case formula.OpNeg:
-		return r.neg(args[0])
+		return r.Neg(args[0])
 	case formula.OpMul:
-		return r.mul(args[0], args[1])
+		return r.Mul(args[0], args[1])
 	case formula.OpDiv:
-		return r.div(args[0], args[1])
+		return r.Div(args[0], args[1])
 	case formula.OpAbs:
 		return r.abs(args[0])
 	case formula.OpRelu:
@@ -93,16 +93,16 @@ func (r *ring) apply(op formula.Op, args ...poly) poly {
 	case formula.OpMin:
 		negated := make([]poly, len(args))
 		for i, arg := range args {
-			negated[i] = r.neg(arg)
+			negated[i] = r.Neg(arg)
 		}
-		return r.neg(r.apply(formula.OpMax, negated...))
+		return r.Neg(r.apply(formula.OpMax, negated...))
 	case formula.OpMax:
 		if len(args) == 1 {
 			return args[0]
 		}
 		half := (len(args) + 1) / 2
 		a, b := r.apply(op, args[:half]...), r.apply(op, args[half:]...)
-		if a.fingerprint()[0] > b.fingerprint()[0] {
+		if a.Fingerprint()[0] > b.Fingerprint()[0] {
 			a, b = b, a
 		}
 		return r.call(op, a, b)
@@ -112,79 +112,57 @@ func (r *ring) apply(op formula.Op, args ...poly) poly {
 		}
 		half := (len(args) + 1) / 2
 		a, b := r.apply(op, args[:half]...), r.apply(op, args[half:]...)
-		return r.add(b, r.call(formula.OpSoftplus, r.sub(a, b)))
+		return r.Add(b, r.call(formula.OpSoftplus, r.Sub(a, b)))
 	case formula.OpHypot:
-		return r.apply(formula.OpSqrt, r.add(r.power(args[0], 2), r.power(args[1], 2)))
+		return r.apply(formula.OpSqrt, r.Add(r.Power(args[0], 2), r.Power(args[1], 2)))
 	case formula.OpSqrt:
 		r.note(args[0], nonNegative)
 		return r.call(op, r.withoutSquaredRoots(args[0]))
 	case formula.OpAsin, formula.OpAcos:
 		r.note(args[0], interval.Symmetric(1))
 	case formula.OpBSpline:
-		if degree := args[0].rat(); degree != nil && degree.Cmp(ratOne) == 0 {
-			return r.apply(formula.OpRelu, r.sub(one, r.apply(formula.OpAbs, r.sub(args[1], one))))
+		if degree := args[0].Rat(); degree != nil && degree.Cmp(one.Rat()) == 0 {
+			return r.apply(formula.OpRelu, r.Sub(one, r.apply(formula.OpAbs, r.Sub(args[1], one))))
 		}
 	}
 	return r.call(op, args...)
 }
 
-type callKey struct {
-	op   formula.Op
-	args [3]uint64
-}
-
-type call struct {
-	args   []poly
-	result poly
-}
-
-// call applies an operation to at most three arguments. Equal arguments get the result that the first of
-// them got, so an identity whose side condition is hard to show is used for all of them or for none.
-func (r *ring) call(op formula.Op, args ...poly) poly {
+// call applies an operation. Equal arguments get the result that the first of them got, so an identity whose
+// side condition is hard to show is used for all of them or for none.
+func (r *algebra) call(op formula.Op, args ...poly) poly {
 	if err := r.ctx.Err(); err != nil {
-		r.fail(err)
+		r.Fail(err)
 	}
-	if !r.spend(8 + length(args...)) {
-		return nil
-	}
-	key := callKey{op: op}
-	for i, arg := range args {
-		key.args[i] = arg.fingerprint()[0]
-	}
-	for _, known := range r.calls[key] {
-		if slices.EqualFunc(args, known.args, r.equal) {
-			return known.result
+	return r.Once(op, args, r.Equal, func() poly {
+		if result, ok := r.identity(op, args); ok {
+			return result
 		}
-	}
-	result, ok := r.identity(op, args)
-	if !ok {
-		result = r.opaque(op, args...)
-	}
-	r.calls[key] = append(r.calls[key], call{args, result})
-	return result
+		return r.opaque(op, args...)
+	})
 }
 
 // opaque returns a new atom, or the number that a constant's enclosure shows it to be.
-func (r *ring) opaque(op formula.Op, args ...poly) poly {
-	value := r.encloseCall(op, args, poly.enclose)
-	if value.IsPoint() && isConstant(args...) {
-		return r.float(value.Lo)
+func (r *algebra) opaque(op formula.Op, args ...poly) poly {
+	value := r.encloseCall(op, args, poly.Enclose)
+	if value.IsPoint() && ring.IsConstant(args...) {
+		return r.Float(value.Lo)
 	}
 	exprs := make([]*formula.Expr, len(args))
 	for i, arg := range args {
-		exprs[i] = arg.expr()
+		exprs[i] = arg.Expr()
 	}
-	return r.newAtom(&atom{op: op, args: args, expr: formula.Apply(op, exprs...), value: value})
+	return r.NewAtom(&atom{Op: op, Args: args, Expr: formula.Apply(op, exprs...), Value: value})
 }
 
 // encloseCall encloses an operation on its arguments' enclosures. Constants are written out, since the
 // parameters of some operations have to be, and the sine of a multiple of pi is exact that way.
-func (r *ring) encloseCall(op formula.Op, args []poly, enclose func(poly) interval.Interval) interval.Interval {
+func (r *algebra) encloseCall(op formula.Op, args []poly, enclose func(poly) interval.Interval) interval.Interval {
 	names, box, exprs := []string{"a", "b", "c"}[:len(args)], make(formula.Box, len(args)), make([]*formula.Expr, len(args))
 	for i, arg := range args {
 		box[i], exprs[i] = enclose(arg), formula.Var(names[i])
-		if n := size(arg); isConstant(arg) && n <= maxSearched && r.spend(n) {
-			exprs[i] = arg.expr()
+		if n := ring.Size(arg); ring.IsConstant(arg) && n <= maxSearched && r.Spend(n) {
+			exprs[i] = arg.Expr()
 		}
 	}
 	value := []interval.Interval{interval.Entire()}
@@ -195,13 +173,13 @@ func (r *ring) encloseCall(op formula.Op, args []poly, enclose func(poly) interv
 }
 
 // step returns the value of a step. It does not jump and the box is connected, so any one point serves.
-func (r *ring) step(arg poly) poly {
-	value := []interval.Interval{arg.enclose()}
-	if compiled := r.compile(arg.writing(), r.variables, maxSize-1); compiled != nil && !interval.Step(value[0]).IsPoint() {
+func (r *algebra) step(arg poly) poly {
+	value := []interval.Interval{arg.Enclose()}
+	if compiled := r.compile(writingOf(arg), r.variables, ring.MaxSize-1); compiled != nil && !interval.Step(value[0]).IsPoint() {
 		compiled.EncloseChecked(interval.Centre(r.box), value)
 	}
 	if !interval.Step(value[0]).IsPoint() {
-		r.fail(fmt.Errorf("the argument of a step is in %v, which does not tell its sign", value[0]))
+		r.Fail(fmt.Errorf("the argument of a step is in %v, which does not tell its sign", value[0]))
 	}
-	return r.float(interval.Step(value[0]).Lo)
+	return r.Float(interval.Step(value[0]).Lo)
 }

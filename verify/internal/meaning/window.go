@@ -16,7 +16,7 @@ func (m *matcher) windowed(q certificate.Product) (poly, bool) {
 		return nil, false
 	}
 	clip, u := &m.program.Nodes[patch.Args[0]], hat.Args[0]
-	if clip.Op != program.Apply || clip.Args[0] != u || clip.Function.Formula.Op() != formula.OpClip || !m.spend(m.values[patch.Args[0]].cost) {
+	if clip.Op != program.Apply || clip.Args[0] != u || clip.Function.Formula.Op() != formula.OpClip || !m.Spend(m.values[patch.Args[0]].cost) {
 		return nil, false
 	}
 	args, reach, line := clip.Function.Formula.Args(), m.program.Nodes[u].Range, hat.Function.Line
@@ -37,5 +37,5 @@ func (m *matcher) windowed(q certificate.Product) (poly, bool) {
 		return nil, false
 	}
 	hat.Function.Support = &interval.Interval{Lo: l.Lo, Hi: r.Hi}
-	return m.distribute(m.values[q.B].poly, m.single(m.translate(f.Formula, map[string]poly{certificate.Variable: m.values[u].poly}))), true
+	return m.Distribute(m.values[q.B].poly, m.Single(m.translate(f.Formula, map[string]poly{certificate.Variable: m.values[u].poly}))), true
 }

@@ -1,4 +1,4 @@
-package meaning
+package ring
 
 import (
 	"math/big"
@@ -49,32 +49,32 @@ func scramble(x uint64) uint64 {
 	return (x ^ x>>31) % prime
 }
 
-func fingerprintOfAtom(a *atom) fingerprint {
-	first := scramble(uint64(a.id)) //nolint:gosec // ids are positive.
+func fingerprintOfAtom(a *Atom) fingerprint {
+	first := scramble(uint64(a.ID)) //nolint:gosec // ids are positive.
 	switch {
-	case a.op == formula.OpAdd:
-		return a.args[0].fingerprint()
-	case a.constant:
+	case a.Op == formula.OpAdd:
+		return a.Args[0].Fingerprint()
+	case a.Constant:
 		return fingerprint{first, first}
 	}
 	return fingerprint{first, scramble(first)}
 }
 
-func fingerprintOfFactors(factors []factor) fingerprint {
+func fingerprintOfFactors(factors []Factor) fingerprint {
 	product := fingerprint{1, 1}
 	for _, f := range factors {
 		for i := range product {
-			product[i] = mulMod(product[i], powMod(f.fingerprint[i], int64(f.power)))
+			product[i] = mulMod(product[i], powMod(f.fingerprint[i], int64(f.Power)))
 		}
 	}
 	return product
 }
 
-func (p poly) fingerprint() fingerprint {
+func (p Poly) Fingerprint() fingerprint {
 	var sum fingerprint
 	denominator := uint64(1)
 	for _, t := range p {
-		top, bottom := mulMod(residue(t.c.Num()), denominator), residue(t.c.Denom())
+		top, bottom := mulMod(residue(t.C.Num()), denominator), residue(t.C.Denom())
 		for i := range sum {
 			sum[i] = (mulMod(sum[i], bottom) + mulMod(top, t.fingerprint[i])) % prime
 		}
@@ -87,11 +87,11 @@ func (p poly) fingerprint() fingerprint {
 	return fingerprint{mulMod(sum[0], inverse), mulMod(sum[1], inverse)}
 }
 
-// shape is the same for polys that differ by a constant factor, or by a rational one if they are constant.
-func (p poly) shape() uint64 {
-	values := p.fingerprint()
-	if isConstant(p) {
-		values[1] = mulMod(residue(p[0].c.Num()), powMod(residue(p[0].c.Denom()), -1))
+// Shape is the same for polys that differ by a constant factor, or by a rational one if they are constant.
+func (p Poly) Shape() uint64 {
+	values := p.Fingerprint()
+	if IsConstant(p) {
+		values[1] = mulMod(residue(p[0].C.Num()), powMod(residue(p[0].C.Denom()), -1))
 	}
 	return mulMod(values[0], powMod(values[1], -1))
 }
