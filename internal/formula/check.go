@@ -186,7 +186,7 @@ func (pr *proof) settle(cell Box) (interval.Interval, fault) {
 			if fault == noFault {
 				return value, fault
 			}
-			o := objective{f: pr.operands[i], negate: negate}
+			o := objective{f: pr.operands[i], negate: negate, sharp: true}
 			above := interval.Entire()
 			above.Lo, _, _ = o.lowerBound(cell)
 			x[i] = x[i].Meet(o.signed(above))

@@ -150,6 +150,15 @@ func TestRangeIsTight(t *testing.T) {
 	}
 }
 
+func TestRangeKeepsItsSignAtAMultipleZero(t *testing.T) {
+	for _, text := range []string{"x^2-x^3", "x^3-x^4", "x-sin(x)", "y*(x^2-x^3)+x^2*y^2"} {
+		p, box := compile(t, text, "x=0:1,y=1:2")
+		if got, err := p.Range(t.Context(), box, 0); err != nil || got.Lo != 0 {
+			t.Errorf("%s: got %v, %v; want a range from 0", text, got, err)
+		}
+	}
+}
+
 func TestProofsStopWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -11,7 +11,7 @@ import (
 type objective struct {
 	f      *meanValues
 	negate bool
-	rough  bool // slopes go without the higher derivatives, which take most of the time
+	sharp  bool // slopes get the help of higher derivatives, which take several times as long
 }
 
 // signed turns an enclosure for f into one for the objective, and back.
@@ -38,7 +38,7 @@ func (o objective) lowerBound(cell Box) (bound float64, face Box, sample interva
 		gradient := f.gradient(out)
 		for k, i := range f.axes {
 			const maxFree = 3 // empirical: with more, the faces are too wide for higher derivatives to help
-			if slope := gradient[k]; slope.Lo < 0 && slope.Hi > 0 && slope.IsFinite() && free <= maxFree && !o.rough {
+			if slope := gradient[k]; slope.Lo < 0 && slope.Hi > 0 && slope.IsFinite() && free <= maxFree && o.sharp {
 				gradient[k] = slope.Meet(f.sharpSlope(face, i))
 			}
 			if slope := o.signed(gradient[k]); slope.Lo >= 0 {

@@ -13,7 +13,6 @@ type aim struct {
 	tolerance float64            // of the range's width, if there is no goal
 	work      int                // for one end, in units of [Program.cost]
 	left      *int               // for all searches together
-	rough     bool               // see [objective]
 }
 
 // usualAim is empirical: it trades time against tightness.
@@ -35,7 +34,7 @@ func (p *Program) Tight(ctx context.Context, box Box, left *int) interval.Interv
 // Rough is [Program.Tight] for a range that is only wanted to a few digits. Each end gets the given work.
 func (p *Program) Rough(ctx context.Context, box Box, work int) interval.Interval {
 	const tolerance = 0x1p-7 // empirical
-	return p.spanWithin(ctx, box, aim{tolerance: tolerance, work: work, left: new(4 * work), rough: true})
+	return p.spanWithin(ctx, box, aim{tolerance: tolerance, work: work, left: new(4 * work)})
 }
 
 func (p *Program) spanWithin(ctx context.Context, box Box, a aim) interval.Interval {

@@ -112,10 +112,10 @@ func (p *Program) search(ctx context.Context, box Box, a aim) (interval.Interval
 // extremes encloses the least and the largest value of the only output of p.
 func (p *Program) extremes(ctx context.Context, box Box, a aim) (least, most interval.Interval, err error) {
 	forms := newMeanValues(p)
-	if least, err = (objective{f: forms, rough: a.rough}).minimum(ctx, box, a); err != nil {
+	if least, err = (objective{f: forms}).minimum(ctx, box, a); err != nil {
 		return least, interval.Entire(), err
 	}
-	negated, err := objective{f: forms, negate: true, rough: a.rough}.minimum(ctx, box, a)
+	negated, err := objective{f: forms, negate: true}.minimum(ctx, box, a)
 	return least, interval.Interval{Lo: 0 - negated.Hi, Hi: 0 - negated.Lo}, err
 }
 
@@ -129,6 +129,8 @@ func (o objective) minimum(ctx context.Context, box Box, a aim) (interval.Interv
 	seen := interval.Point(atLow.Mid()).Hull(interval.Point(atHigh.Mid())) // decides only when to stop
 	open := queue.New(candidate.before)
 	add := func(cell Box, parent candidate) {
+		// Only the sign is worth getting exactly, as at a multiple zero.
+		o.sharp = parent.depth > 0 && parent.lowerBound < 0 && attained >= 0
 		bound, face, sample := o.lowerBound(cell)
 		open.Push(candidate{face, max(bound, parent.lowerBound), parent.depth + 1})
 		attained, seen = min(attained, sample.Hi), seen.Hull(interval.Point(sample.Mid()))
