@@ -14,7 +14,6 @@ type Choice uint8
 const (
 	Logarithms Choice = iota // which factors of a product go through a sum of logarithms
 	Pivots                   // by what a sum that is a factor is divided through
-	Softplus                 // whether a positive sum is taken through the logarithms of its summands
 	Bundles                  // which factors are multiplied before they are raised to a power
 	Factors                  // which common factor is taken out of a sum first
 	Identities               // whether a product becomes a sum
@@ -22,7 +21,6 @@ const (
 	Lengths                  // whether a sum of squares is the square of a length
 	Inverses                 // whether a product divides by the reciprocal of a factor, as one block gives a*b/c
 	Orders                   // in which order factors are multiplied
-	Exceptions               // whether one factor goes against the option for Logarithms
 )
 
 // Site is where a choice is made. One with only a Choice stands for all those of its kind.

@@ -70,7 +70,7 @@ func (w *speller) groups(s summand) (groups []group, exponent expansion) {
 	for _, p := range s.powers {
 		switch {
 		case p.kind == expBase:
-		case p.exponent.isOne() || !w.isSoft(p.base):
+		case p.exponent.isOne() || !p.isSoft():
 			add(p, w.power(p))
 		case len(p.args[0][0].powers) == 0: // a constant and the exponential of the rest, which one table takes
 			rest := w.graph.apply(formula.OpExp, w.logSum(p.args[0][1:]))
@@ -147,9 +147,6 @@ func (w *speller) partition(key string, groups []group, hasExponent, underLog bo
 		_, isExp := g.value.exponential()
 		isTable := !view.isConstant() && view.Terms[0].Node.Source != view.Terms[0].Node
 		isLogged := isExp || option == allLogarithms || option == logarithmsOfTables && isTable
-		if option != noLogarithms && g.isPositive() && w.choose(Exceptions, key+"/"+g.key(), 2) == 1 {
-			isLogged = !isLogged
-		}
 		if isLogged && g.isPositive() {
 			logged = append(logged, g)
 		} else {
@@ -175,24 +172,19 @@ func (w *speller) logOfBase(b *base) Form {
 		switch {
 		case b.kind == expBase:
 			return w.sum(b.args[0])
-		case b.kind == sumBase && len(b.args[0]) == 1 || w.isSoft(b):
+		case b.kind == sumBase && len(b.args[0]) == 1 || b.isSoft():
 			return w.logSum(b.args[0])
 		}
 		return w.graph.log(w.value(b))
 	})
 }
 
-// isSoft reports whether a base is a sum that is taken through the logarithms of its summands. Option 0 does
-// that if it has an exponential, 1 always, and 2 never.
-func (w *speller) isSoft(b *base) bool {
-	if b.kind != sumBase || len(b.args[0]) < 2 || b.input != nil || !b.args[0].isPositive() {
-		return false
-	}
+// isSoft reports whether b is a positive sum with an exponential, which is taken through the logarithms of its summands.
+func (b *base) isSoft() bool {
 	hasExp := func(s summand) bool {
 		return slices.ContainsFunc(s.powers, func(p power) bool { return p.kind == expBase })
 	}
-	option := w.choose(Softplus, b.raised(one).key(), 3)
-	return option == 1 || option == 0 && slices.ContainsFunc(b.args[0], hasExp)
+	return b.kind == sumBase && len(b.args[0]) > 1 && b.input == nil && b.args[0].isPositive() && slices.ContainsFunc(b.args[0], hasExp)
 }
 
 // logSum writes the logarithm of a sum of positive summands as a tree of softplus. A constant comes last, so
