@@ -19,7 +19,7 @@ type forecast struct {
 }
 
 func (f fitter) forecast(tolerance float64) (c forecast) {
-	const mostKinks, knotsPerKink, manyKnots = 0.6, 1.8, 40 // empirical
+	const mostKinks, knotsPerKink, manyKnots = 0.5, 1.75, 40 // empirical
 	kinks, kept := 0, 0.0
 	for a, axis := range f.Axes {
 		// A finely sampled curve bends too little from point to point to be told from noise, so longer steps count too.
@@ -54,7 +54,7 @@ func (c forecast) useless(p *block.Problem) (passes spec.Passes) {
 
 // knotsAround estimates those for a step about point i of an axis. They go with the root of the largest bend there.
 func (f fitter) knotsAround(a, i, step int, tolerance float64) float64 {
-	const perKnot, hidden = 2.3, 0.5 // bends, in tolerances; empirical
+	const perKnot, hidden = 2.3, 0.5 // bends, in tolerances, of which the second may be noise; empirical
 	axis, stride := f.Axes[a], int(grid.Stride(f.Axes, a))
 	share, bend := (axis[i]-axis[i-step])/(axis[i+step]-axis[i-step]), 0.0
 	for k, values := range f.Values {
@@ -67,10 +67,7 @@ func (f fitter) knotsAround(a, i, step int, tolerance float64) float64 {
 		}
 		bend = max(bend, largest/f.looseness(k)/tolerance)
 	}
-	if bend <= hidden {
-		return 0
-	}
-	return math.Sqrt(bend / perKnot)
+	return math.Sqrt(max(bend-hidden, 0) / perKnot)
 }
 
 // least estimates from below the sizes of a table's own network and of a mesh, if the first has so many products.

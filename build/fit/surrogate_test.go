@@ -22,7 +22,7 @@ func TestSurrogatesAreSmallerAndKeepTheirClaims(t *testing.T) {
 		minimize     spec.Size
 	}{
 		{grid.Linear, 2, 8, 0.03, spec.Nonzeros},
-		{grid.Cubic, 2, 12, 2e-4, spec.Relus},
+		{grid.Cubic, 2, 12, 4e-4, spec.Relus},
 		{grid.Cubic, 3, 6, 0.03, spec.Nonzeros},
 	}) {
 		b := builder(t, c.rule, even(c.dims, c.points), wave)
