@@ -21,6 +21,9 @@ func refuseAxesAbove(s *sheet.Sheet) error {
 		} else if len(rows) > 2 {
 			break
 		}
+		if len(rows) > 3 && len(rows)-2 > max(len(rows[0].Cells), len(rows[1].Cells)) { // too many for either axis
+			return nil
+		}
 	}
 	if len(rows) < 4 {
 		return nil
@@ -38,8 +41,17 @@ func refuseAxesAbove(s *sheet.Sheet) error {
 // hasCurveInRow reports whether each row ahead is a label and numbers, and could be a curve: then one of the chosen
 // names is a label, or else no header spans the rows.
 func hasCurveInRow(s *sheet.Sheet, chosen []string) (named, maybe bool) {
-	curves := slices.DeleteFunc(slices.Clone(s.Ahead), func(r sheet.Record) bool { return !r.HasPoint() })
-	if len(curves) < 2 || slices.ContainsFunc(curves[1:], func(r sheet.Record) bool { return !sheet.HasLetter(r.Cells[0]) || sheet.IsNumber(r.Cells[0]) }) {
+	var curves []sheet.Record
+	for _, r := range s.Ahead {
+		if !r.HasPoint() {
+			continue
+		}
+		if curves != nil && (!sheet.HasLetter(r.Cells[0]) || sheet.IsNumber(r.Cells[0])) {
+			return false, false
+		}
+		curves = append(curves, r)
+	}
+	if len(curves) < 2 {
 		return false, false
 	}
 	named = slices.ContainsFunc(curves, func(r sheet.Record) bool {

@@ -107,7 +107,7 @@ func (s *Rows) nextData() (Record, error) {
 		case err != nil:
 			return r, err
 		case slices.Equal(r.Cells, s.Header.Cells) && !r.IsNumbers(): // where files were joined
-		case r.isRule() && (r.Width == 1 && !s.single || slices.Equal(r.Cells, s.rule) && !s.EveryRow):
+		case (r.Width == 1 && !s.single || slices.Equal(r.Cells, s.rule) && !s.EveryRow) && r.isRule():
 		case r.isTotal():
 			return r, fmt.Errorf("%s: the row is labelled as a total: remove it, or change the label", Place(r.Row, r.Indent()))
 		case !r.IsComment():
