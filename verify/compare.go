@@ -124,13 +124,13 @@ func scattered(n *network.Network, half int) [][]float64 {
 // of a deep model are too wide to tell.
 func checkPrecision(n *network.Network, source claim.Target, probes []probe, y []float64) error {
 	outputs := n.Outputs()
-	sizes, observed, inFloat64 := make([]float64, outputs), make([]float64, outputs), make([]float64, outputs)
+	sizes, observed := make([]float64, outputs), make([]float64, outputs)
 	values := make([]float64, outputs)
 	for k, p := range probes {
 		if err := source.Eval(p.x, values); err != nil {
 			return err
 		}
-		small, doubts := k < len(probes)/2, p.doubts(n, network.Float64)
+		small := k < len(probes)/2
 		for i, value := range values {
 			if !(math.Abs(value) <= n.Type().Max()) { // the source overflows in this type too
 				continue
@@ -142,26 +142,35 @@ func checkPrecision(n *network.Network, source claim.Target, probes []probe, y [
 			if small || math.IsInf(miss, 0) {
 				observed[i] = max(observed[i], miss)
 			}
-			if doubts == nil {
-				inFloat64[i] = math.Inf(1)
-			} else if small {
-				inFloat64[i] = max(inFloat64[i], doubts[i]+p.target[i].Width())
+		}
+	}
+	allowed := make([]float64, outputs)
+	for i, size := range sizes {
+		allowed[i] = imprecise * cmp.Or(size, 1) // an output that stays 0 has only the inputs' size
+	}
+	for i, size := range sizes {
+		if observed[i] > allowed[i] {
+			helps := n.Type() != network.Float64 && float64Keeps(n, probes, allowed)
+			return &ImpreciseError{Output: i + 1, Observed: observed[i], Size: size, Type: n.Type(), Float64Helps: helps}
+		}
+	}
+	return nil
+}
+
+// float64Keeps reports whether in float64 no probe would overflow, and none of the first half err by more than is allowed.
+func float64Keeps(n *network.Network, probes []probe, allowed []float64) bool {
+	for k, p := range probes {
+		doubts := p.doubts(n, network.Float64)
+		if doubts == nil {
+			return false
+		}
+		for i, doubt := range doubts {
+			if k < len(probes)/2 && !(doubt+p.target[i].Width() <= allowed[i]) {
+				return false
 			}
 		}
 	}
-	var lost *ImpreciseError
-	helps := n.Type() != network.Float64
-	for i, size := range sizes {
-		allowed := imprecise * cmp.Or(size, 1) // an output that stays 0 has only the inputs' size
-		if helps = helps && inFloat64[i] <= allowed; lost == nil && observed[i] > allowed {
-			lost = &ImpreciseError{Output: i + 1, Observed: observed[i], Size: size, Type: n.Type()}
-		}
-	}
-	if lost == nil {
-		return nil
-	}
-	lost.Float64Helps = helps
-	return lost
+	return true
 }
 
 // withinRounding reports whether y and the probe's own outputs are as near the target as the
