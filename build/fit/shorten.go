@@ -50,9 +50,10 @@ func (f *factor) shorten(axis []float64, slack float64) {
 	for i, v := range f.values {
 		rounded[i] = certificate.ShortNear(v, slack)
 	}
+	turns := inflections(axis, f.values, looser*slack) // a spline has no more than it has samples
 	for count := fewest; 4*count <= 3*len(axis); count += count / 4 {
 		samples := factored.Sample(rounded, count)
-		if !follows(axis, f.values, samples, looser*slack) {
+		if count < turns || !follows(axis, f.values, samples, looser*slack) {
 			continue
 		}
 		if values, err := factored.Expand(axis, samples); err == nil {
