@@ -18,6 +18,10 @@ const (
 	// closeEnough ends the bisection, when one in so many of the terms is left to gain.
 	closeEnough = 16
 
+	// The spline that is found is bounded until the network has this share of all that it could get, or
+	// for so many cells a term.
+	roomShare, cellsPerTerm = 0.75, 4
+
 	// jumpTerms ends the search early for a formula that may jump. No spline comes
 	// closer to one than half its height.
 	jumpTerms = 4096
@@ -45,7 +49,7 @@ func (e *expansion) search(ctx context.Context) (*Result, error) {
 		}
 		switch {
 		case best != nil && best.Terms-failed <= max(1, best.Terms/closeEnough):
-			return best, nil
+			return best, e.tighten(ctx, best)
 		case best != nil:
 			terms = (failed + best.Terms) / 2
 		case terms < most:
@@ -58,6 +62,15 @@ func (e *expansion) search(ctx context.Context) (*Result, error) {
 			return nil, &limits.TooLargeError{What: "terms", Limit: int64(most), Remedy: remedy}
 		}
 	}
+}
+
+// tighten lowers the bound on the distance of the spline that was found, since the network gets what is left of eps.
+func (e *expansion) tighten(ctx context.Context, r *Result) error {
+	limit := e.problem.Limit()
+	decided := func(d interval.Interval) bool { return limit-d.Hi >= roomShare*(limit-d.Lo) }
+	d, err := r.Spline.distance(ctx, cellsPerTerm*r.Terms, decided)
+	r.SplineDistance = r.SplineDistance.Meet(d)
+	return err
 }
 
 // try encloses the distance of one spline just tightly enough to compare it with the goal.
