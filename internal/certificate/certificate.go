@@ -126,3 +126,32 @@ type RowPart struct {
 	Scale  float64
 	Among  []int // the ascending neurons whose terms count; nil for all
 }
+
+// Heads says that each output comes from hinges on one argument: see package band. The program's
+// outputs are then those arguments, and its steps end at the neurons that the hinges read.
+type Heads struct {
+	// Approximation and Rounding are about the arguments' bounds. They say when a search may stop.
+	Approximation, Rounding float64
+	Outputs                 []Head
+}
+
+// Head says how one output of the target is split into an outer and an inner function.
+type Head struct {
+	Route Route
+	// The argument is Scale*(inner - Shift). With a Scale of 0 it is the inner function as it is, which is
+	// an input or a constant.
+	Scale, Shift float64
+	// Between counts the layers between the hinges and the output, wires apart.
+	Between int
+}
+
+// Route names an inner function. docs/theory/certificate.md defines each.
+type Route int
+
+// The routes.
+const (
+	Whole     Route = iota // the target itself
+	Source                 // the smallest sub-formula of which it is a function, or a table's one input
+	Logarithm              // log|target|, with products taken apart
+	LogSumExp              // likewise, and sums too
+)

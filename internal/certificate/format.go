@@ -19,13 +19,6 @@ func (e *newerError) Error() string {
 	return fmt.Sprintf("certificate: version %d is newer than version %d, which this program reads: update relu2onnx", e.Version, Version)
 }
 
-// The first entry of a step.
-const (
-	laneStep = iota
-	blockStep
-	totalStep
-)
-
 // operations is indexed by the first entry of a node.
 var operations = []program.Op{program.Sum, program.Apply, program.Max, program.Hypot}
 
@@ -45,9 +38,19 @@ const (
 // A text with no references or runs has less, whatever the network.
 func bulkFor(bytes, neurons int) int64 { return 8*int64(bytes) + 128*int64(neurons) }
 
+// A kind says what an index is into.
+type kind int
+
+const (
+	values kind = iota
+	neurons
+)
+
 // A cursor holds the latest index of each kind. An index is written as its difference from that, so
 // that like steps have the same text.
-type cursor struct{ value, neuron int }
+type cursor [2]int
+
+func (c *cursor) restart() { *c = cursor{} }
 
 // blocks lists those of the steps, and then the tails. The text has their errors in a list of
 // their own, since those are all that sets most blocks of a model apart.

@@ -5,13 +5,63 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
 )
 
 var errRebuild = errors.New("build the network again, or a smaller one")
+
+// Decode reads the certificate of a network with so many neurons, its inputs and outputs included. It takes
+// time and memory linear in that and the text. The error may be a [*newerError] or a [*limits.TooLargeError].
+//
+// In the result each neuron is one of the network's, each value is from 0 to 2^30, sets ascend, intervals
+// hold a real number, and every other float is finite. Whether it makes sense is for the checker to see.
+func Decode(text string, count int) (*Certificate, error) {
+	if len(text) > maxBytes {
+		return nil, &limits.TooLargeError{What: "bytes of certificate", Limit: maxBytes, Remedy: errRebuild}
+	}
+	count = min(max(count, 0), maxInteger)
+	r := &reader{text: text, last: cursor{values: maxInteger, neurons: count - 1}, limit: min(bulkFor(len(text), count), maxBulk)}
+	if r.expect('{'); r.key() != "version" {
+		r.fail(`the first key should be "version"`)
+	}
+	if version := r.whole(1, maxInteger); version > Version {
+		return nil, &newerError{version}
+	}
+	var errors []float64 // of the blocks, which may come later
+	c, seen := new(Certificate), map[string]bool{"version": true}
+	for members := c.members(&errors); r.peek() != '}' && r.err == nil; {
+		key := r.key()
+		switch i := slices.IndexFunc(members, func(m member) bool { return m.key == key }); {
+		case seen[key]:
+			r.fail(fmt.Sprintf("the key %q occurs twice", key))
+		case i < 0:
+			r.fail(fmt.Sprintf("version %d has no key %.80q", Version, key))
+		default:
+			seen[key] = true
+			r.restart()
+			members[i].code(r)
+		}
+	}
+	if r.expect('}'); r.peek() != 0 || r.at < len(text) {
+		r.fail("it should end")
+	}
+	blocks := c.blocks()
+	if len(errors) > len(blocks) {
+		r.fail("there are more errors than blocks")
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	for i, e := range errors {
+		blocks[i].Error = e
+	}
+	return c, nil
+}
 
 // A reader takes JSON apart. It keeps its first error, and then is at the end of every list.
 // No part of the format contains itself, so it recurses no deeper than the format does.
@@ -19,9 +69,8 @@ type reader struct {
 	text string
 	at   int
 	cursor
-	neurons     int
+	last        cursor // the greatest index of each kind
 	bulk, limit int64
-	errors      []float64 // of the blocks, which may come later
 	err         error
 }
 
@@ -56,13 +105,16 @@ func (r *reader) expect(c byte) {
 	r.at++
 }
 
-// more reports whether the list has another entry.
-func (r *reader) more() bool { return r.peek() != ']' && r.err == nil }
+func (r *reader) goesOn() bool      { return r.peek() != ']' && r.err == nil }
+func (r *reader) more(bool) bool    { return r.goesOn() }
+func (r *reader) bracket(bool) bool { return r.peek() == '[' }
 
-// isLast reports whether the next entry, which is a number, ends the list.
-func (r *reader) isLast() bool {
+func (r *reader) pair(bool) bool {
+	if !r.goesOn() {
+		return false
+	}
 	end := strings.IndexAny(r.text[r.at:], ",]")
-	return end < 0 || r.text[r.at+end] == ']'
+	return end >= 0 && r.text[r.at+end] == ','
 }
 
 // endEntry passes the comma after an entry that is not the last.
@@ -84,13 +136,15 @@ func (r *reader) close() {
 	r.endEntry()
 }
 
-// absent passes the 0 that stands for nothing. A tuple that has ended goes on with such zeros.
-func (r *reader) absent() bool {
+func (r *reader) closeTuple() { r.close() }
+
+// present passes the 0 that stands for nothing. A tuple that has ended goes on with such zeros.
+func (r *reader) present(bool) bool {
 	if r.peek() == '0' {
-		r.integer(0, 0)
-		return true
+		r.whole(0, 0)
+		return false
 	}
-	return !r.more()
+	return r.goesOn()
 }
 
 // literal returns the text of a JSON number.
@@ -110,15 +164,14 @@ func (r *reader) literal() string {
 	return text
 }
 
-func (r *reader) integer(least, most int) int {
-	if !r.more() {
-		return r.whole("0", least, most)
-	}
-	defer r.endEntry()
-	return r.whole(r.literal(), least, most)
-}
+func (r *reader) integer(n *int, least, most int) { *n = r.whole(least, most) }
 
-func (r *reader) whole(text string, least, most int) int {
+func (r *reader) whole(least, most int) int {
+	text := "0"
+	if r.goesOn() {
+		defer r.endEntry()
+		text = r.literal()
+	}
 	n, err := strconv.Atoi(text)
 	if err != nil || n < least || n > most {
 		r.fail(fmt.Sprintf("%.32s should be an integer from %d to %d", text, least, most))
@@ -129,7 +182,7 @@ func (r *reader) whole(text string, least, most int) int {
 
 // extended returns a number that may be infinite.
 func (r *reader) extended() float64 {
-	if !r.more() {
+	if !r.goesOn() {
 		return 0
 	}
 	defer r.endEntry()
@@ -148,12 +201,24 @@ func (r *reader) extended() float64 {
 	return x
 }
 
-func (r *reader) float() float64 {
-	x := r.extended()
-	if math.IsInf(x, 0) {
+func (r *reader) float(x *float64) {
+	if *x = r.extended(); math.IsInf(*x, 0) {
 		r.fail("the number should be finite")
 	}
-	return x
+}
+
+func (r *reader) interval(x *interval.Interval) {
+	r.open()
+	if x.Lo, x.Hi = r.extended(), r.extended(); r.goesOn() {
+		var ok bool
+		if *x, ok = (decimalInterval{x.Lo, x.Hi, r.whole(0, maxPlaces)}).interval(); !ok {
+			r.fail("the start and length of the interval should be integers of at most 15 digits")
+		}
+	}
+	if x.Lo > x.Hi || math.IsInf(x.Lo, 1) || math.IsInf(x.Hi, -1) {
+		r.fail("the interval is empty")
+	}
+	r.close()
 }
 
 func (r *reader) quoted() (text string) {
@@ -171,73 +236,55 @@ func (r *reader) quoted() (text string) {
 	return text
 }
 
-func (r *reader) string() string {
-	if r.absent() {
-		return ""
-	}
-	defer r.endEntry()
+func (r *reader) key() string {
+	defer r.expect(':')
 	return r.quoted()
 }
 
-func (r *reader) valueIndex() int {
-	r.value += r.integer(-r.value, maxInteger-r.value)
-	return r.value
-}
-
-func (r *reader) neuronIndex() int {
-	r.neuron += r.integer(-r.neuron, r.neurons-1-r.neuron)
-	return r.neuron
-}
-
-func readList[T any](r *reader, read func() T) (items []T) {
-	if r.absent() {
-		return nil
+func (r *reader) string(text *string) {
+	if r.present(true) {
+		*text = r.quoted()
+		r.endEntry()
 	}
-	for r.open(); r.more(); {
-		items = append(items, read())
-	}
-	r.close()
-	return items
 }
 
-// readShared reads a list of tuples, in which a number k stands for the text of the k-th one that is spelled out.
-func readShared[T any](r *reader, read func() T) []T {
+func (r *reader) index(i *int, of kind) {
+	r.cursor[of] += r.whole(-r.cursor[of], r.last[of]-r.cursor[of])
+	*i = r.cursor[of]
+}
+
+// sharing takes a number k for the text of the k-th tuple that is spelled out.
+func (r *reader) sharing() func(tuple func()) {
 	var starts []int
-	return readList(r, func() T {
+	return func(tuple func()) {
 		if r.peek() == '[' {
 			starts = append(starts, r.at)
-			return read()
-		}
-		if k := r.integer(0, len(starts)-1); r.err == nil {
+		} else if k := r.whole(0, len(starts)-1); r.err == nil {
 			defer func(next int) { r.at = next }(r.at)
 			r.at = starts[k]
 		}
-		return read()
-	})
+		tuple()
+	}
 }
 
-// set reads ascending indices below end. It is nil only if it is absent.
-func (r *reader) set(base, end int) []int {
-	if r.absent() {
-		return nil
-	}
-	members, least := []int{}, 0
-	for r.open(); r.more(); {
+func (r *reader) set(members *[]int, base int, of kind) {
+	*members = []int{}
+	r.open()
+	for least := 0; r.goesOn(); {
 		isRun, count := r.peek() == '[', 1
 		if isRun {
 			r.open()
 		}
-		first := base + r.integer(least-base, end-1-base)
+		first := base + r.whole(least-base, r.last[of]-base)
 		if isRun {
-			count = r.integer(1, end-first)
+			count = r.whole(1, r.last[of]+1-first)
 			r.charge(count)
 			r.close()
 		}
 		for i := 0; i < count && r.err == nil; i++ {
-			members = append(members, first+i)
+			*members = append(*members, first+i)
 		}
 		base, least = first+count-1, first+count
 	}
 	r.close()
-	return members
 }

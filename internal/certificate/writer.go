@@ -7,9 +7,31 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/relu2onnx/relu2onnx/internal/interval"
 )
 
-// A writer appends JSON. For what has no text, such as NaN, it writes a null, which [Decode] refuses.
+// Encode returns one line of ASCII JSON, the same on every machine. [Decode] recovers each number exactly,
+// with nil for an empty list other than Among, and without the fields that a node's operation does not have.
+func (c *Certificate) Encode() string {
+	w := &writer{text: fmt.Appendf(nil, `{"version":%d`, Version), bulk: int64(len(`"version"`) + 1)}
+	if len(c.Wires) > 0 {
+		w.neurons = c.Wires[len(c.Wires)-1] + 1
+	}
+	var errors []float64
+	for _, b := range c.blocks() {
+		errors = append(errors, b.Error)
+	}
+	for len(errors) > 0 && math.Float64bits(errors[len(errors)-1]) == 0 {
+		errors = errors[:len(errors)-1]
+	}
+	for _, m := range c.members(&errors) {
+		w.member(m)
+	}
+	return string(w.text) + "}"
+}
+
+// A writer appends JSON. For what has no text, such as NaN, it writes what [Decode] refuses.
 type writer struct {
 	text []byte
 	cursor
@@ -20,17 +42,20 @@ type writer struct {
 func (w *writer) slack() int64 { return bulkFor(len(w.text), w.neurons) - w.bulk }
 
 func (w *writer) token(text string, bulk int) {
-	if last := w.text[len(w.text)-1]; last != '[' && last != '{' && last != ':' {
+	if last := w.text[len(w.text)-1]; last != '[' && last != ':' {
 		w.text = append(w.text, ',')
 	}
 	w.text = append(w.text, text...)
 	w.bulk += int64(bulk)
 }
 
-func (w *writer) null()         { w.token("null", 1) }
-func (w *writer) integer(n int) { w.token(strconv.Itoa(n), 1) }
-func (w *writer) open()         { w.token("[", listBulk) }
-func (w *writer) close()        { w.text = append(w.text, ']') }
+func (w *writer) whole(n int)              { w.token(strconv.Itoa(n), 1) }
+func (w *writer) integer(n *int, _, _ int) { w.whole(*n) }
+func (w *writer) more(is bool) bool        { return is }
+func (w *writer) pair(is bool) bool        { return is }
+func (w *writer) bracket(is bool) bool     { return is }
+func (w *writer) open()                    { w.token("[", listBulk) }
+func (w *writer) close()                   { w.text = append(w.text, ']') }
 
 // closeTuple leaves out the zeros at the end.
 func (w *writer) closeTuple() {
@@ -40,23 +65,29 @@ func (w *writer) closeTuple() {
 	w.close()
 }
 
-// key writes a member of an object, unless its value is 0.
-func (w *writer) key(name string, value func()) {
+func (w *writer) present(is bool) bool {
+	if !is {
+		w.whole(0)
+	}
+	return is
+}
+
+// member writes one, unless its value is 0.
+func (w *writer) member(m member) {
 	before, bulk := len(w.text), w.bulk
-	w.cursor = cursor{}
-	w.token(`"`+name+`":`, len(name)+2)
-	if value(); bytes.HasSuffix(w.text, []byte(":0")) {
+	w.restart()
+	w.token(`"`+m.key+`":`, len(m.key)+2)
+	if m.code(w); bytes.HasSuffix(w.text, []byte(":0")) {
 		w.text, w.bulk = w.text[:before], bulk
 	}
 }
 
-func (w *writer) string(text string) {
-	if text == "" {
-		w.integer(0)
+func (w *writer) string(text *string) {
+	if !w.present(*text != "") {
 		return
 	}
 	quoted := []byte{'"'}
-	for _, unit := range utf16.Encode([]rune(text)) {
+	for _, unit := range utf16.Encode([]rune(*text)) {
 		if unit < ' ' || unit > '~' || unit == '"' || unit == '\\' {
 			quoted = fmt.Appendf(quoted, `\u%04x`, unit)
 		} else {
@@ -66,10 +97,10 @@ func (w *writer) string(text string) {
 	w.token(string(quoted)+`"`, len(quoted)+1)
 }
 
-func (w *writer) float(x float64) {
-	switch {
+func (w *writer) float(number *float64) {
+	switch x := *number; {
 	case math.IsNaN(x):
-		w.null()
+		w.token("null", 1)
 	case math.IsInf(x, 1):
 		w.token("1e999", 1)
 	case math.IsInf(x, -1):
@@ -99,35 +130,45 @@ func digits(x float64, bits int) string {
 	return plain
 }
 
-func (w *writer) valueIndex(v int) {
-	w.integer(v - w.value)
-	w.value = v
-}
+func (w *writer) interval(x *interval.Interval) { list(w, new(shortestEntries(*x)), coder.float) }
 
-func (w *writer) neuronIndex(n int) {
-	w.integer(n - w.neuron)
-	w.neuron, w.neurons = n, max(w.neurons, n+1)
-}
-
-// writeList writes 0 for a list with no items.
-func writeList[T any](w *writer, items []T, write func(T)) {
-	if len(items) == 0 {
-		w.integer(0)
-		return
+// shortestEntries returns the ends of x, or the parts of a decimal interval if that is the same and shorter.
+func shortestEntries(x interval.Interval) []float64 {
+	ends, places := []float64{x.Lo, x.Hi}, 0
+	for _, end := range ends {
+		_, fraction, _ := strings.Cut(strconv.FormatFloat(end, 'f', -1, 64), ".")
+		places = max(places, len(fraction))
 	}
-	w.open()
-	for _, item := range items {
-		write(item)
+	if places > maxPlaces || x.Lo == 0 || x.Hi == 0 { // a zero may have a sign
+		return ends
 	}
-	w.close()
+	start, end := math.Round(x.Lo*math.Pow10(places)), math.Round(x.Hi*math.Pow10(places))
+	parts := []float64{start, end - start, float64(places)}
+	length := func(numbers []float64) (bytes int) {
+		for _, number := range numbers {
+			bytes += len(digits(number, 64) + ",")
+		}
+		return bytes
+	}
+	if y, ok := (decimalInterval{start, end - start, places}).interval(); ok && y == x && length(parts) < length(ends) {
+		return parts
+	}
+	return ends
 }
 
-// writeShared writes an item whose text has occurred before as a reference, if its bulk allows.
-func writeShared[T any](w *writer, items []T, write func(T)) {
+func (w *writer) index(i *int, of kind) {
+	w.whole(*i - w.cursor[of])
+	if w.cursor[of] = *i; of == neurons {
+		w.neurons = max(w.neurons, *i+1)
+	}
+}
+
+// sharing writes a tuple whose text has occurred before as a reference, if its bulk allows.
+func (w *writer) sharing() func(tuple func()) {
 	places, spelled := map[string]int{}, 0
-	writeList(w, items, func(item T) {
+	return func(tuple func()) {
 		before := len(w.text)
-		write(item)
+		tuple()
 		text := strings.TrimPrefix(string(w.text[before:]), ",")
 		place, known := places[text]
 		if reference := strconv.Itoa(place); known && w.slack()-1 >= bulkFor(len(text)-len(reference), 0) {
@@ -139,25 +180,21 @@ func writeShared[T any](w *writer, items []T, write func(T)) {
 			places[text] = spelled
 		}
 		spelled++
-	})
+	}
 }
 
 // set writes ascending indices, each as its difference from the one before, or the first from base.
-func (w *writer) set(members []int, base int) {
+func (w *writer) set(indices *[]int, base int, _ kind) {
 	const paysForItself = 32 // the text of a run as long allows for its bulk
-	if members == nil {
-		w.integer(0)
-		return
-	}
 	w.open()
-	for len(members) > 0 {
+	for members := *indices; len(members) > 0; {
 		count, most := 1, max(w.slack(), paysForItself)
 		for count < len(members) && int64(count) < most && members[count] == members[0]+count {
 			count++
 		}
 		if count < 4 {
 			count = 1
-			w.integer(members[0] - base)
+			w.whole(members[0] - base)
 		} else {
 			w.token(fmt.Sprintf("[%d,%d]", members[0]-base, count), listBulk+2+count)
 		}
