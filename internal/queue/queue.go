@@ -1,49 +1,45 @@
 // Package queue is the priority queue behind every worst-first branch and bound.
 package queue
 
-import "container/heap"
-
 // Queue yields its items in the order of a function. Equal pushes give equal pops on every machine.
-type Queue[T any] struct{ items items[T] }
-
-// New returns an empty queue in which a comes out before b if before(a, b).
-func New[T any](before func(a, b T) bool) *Queue[T] {
-	return &Queue[T]{items[T]{before: before}}
+type Queue[T any] struct {
+	heap   []T // no item comes before its parent, at (i-1)/2
+	before func(a, b T) bool
 }
 
+// New returns an empty queue in which a comes out before b if before(a, b).
+func New[T any](before func(a, b T) bool) *Queue[T] { return &Queue[T]{before: before} }
+
 // Len returns the number of items.
-func (q *Queue[T]) Len() int { return q.items.Len() }
+func (q *Queue[T]) Len() int { return len(q.heap) }
 
 // First returns the item that Pop would. The queue must not be empty.
-func (q *Queue[T]) First() T { return q.items.list[0] }
+func (q *Queue[T]) First() T { return q.heap[0] }
 
 // Push adds an item.
 func (q *Queue[T]) Push(item T) {
-	q.items.list = append(q.items.list, item)
-	heap.Fix(&q.items, q.Len()-1)
+	i := len(q.heap)
+	for q.heap = append(q.heap, item); i > 0 && q.before(item, q.heap[(i-1)/2]); i = (i - 1) / 2 {
+		q.heap[i] = q.heap[(i-1)/2]
+	}
+	q.heap[i] = item
 }
 
 // Pop removes the first item. The queue must not be empty.
 func (q *Queue[T]) Pop() T {
-	first := q.First()
-	heap.Pop(&q.items)
+	heap, last, i := q.heap, len(q.heap)-1, 0
+	first := heap[0]
+	for child := 1; child < last; i, child = child, 2*child+1 {
+		if child+1 < last && q.before(heap[child+1], heap[child]) {
+			child++
+		}
+		if !q.before(heap[child], heap[last]) {
+			break
+		}
+		heap[i] = heap[child]
+	}
+	heap[i] = heap[last]
+	clear(heap[last:])
+	q.heap = heap[:last]
 	return first
-}
-
-// items implements [heap.Interface]. No item passes through its Push and Pop, which would box it.
-type items[T any] struct {
-	list   []T
-	before func(a, b T) bool
-}
-
-func (h *items[T]) Len() int           { return len(h.list) }
-func (h *items[T]) Less(i, j int) bool { return h.before(h.list[i], h.list[j]) }
-func (h *items[T]) Swap(i, j int)      { h.list[i], h.list[j] = h.list[j], h.list[i] }
-func (h *items[T]) Push(any)           { panic("queue: items are added by Queue.Push") }
-
-func (h *items[T]) Pop() any {
-	last := len(h.list) - 1
-	clear(h.list[last:])
-	h.list = h.list[:last]
-	return nil
 }
