@@ -156,13 +156,27 @@ func (b *block) analyse(reshape func(rows []proof.Row)) error {
 	if cut.Gentle = b.gentle; reshape != nil {
 		reshape(cut.Rows)
 	}
-	if b.Analysis, err = cut.Analyse(b.ctx, float64(negligibleShare*b.expected())); err != nil {
+	if b.Analysis, err = b.analysisOf(cut, float64(negligibleShare*b.expected())); err != nil {
 		return err
 	}
 	b.rows, b.drift = cut.Rows, drift
-	b.charge(b.Cells)
 	b.record(b.Analysis)
 	return nil
+}
+
+// analysisOf and search call the prover, and charge for its cells.
+func (b *block) analysisOf(cut *proof.Block, negligible float64) (*proof.Analysis, error) {
+	a, err := cut.Analyse(b.ctx, negligible)
+	if err == nil {
+		b.charge(a.Cells)
+	}
+	return a, err
+}
+
+func (b *block) search(a *proof.Analysis, f claim.Target, box formula.Box, goal float64) (float64, error) {
+	bound, cells, err := a.Distance(b.ctx, f, box, goal, max(min(b.Budget, b.cellsLeft), 1))
+	b.charge(cells)
+	return bound, err
 }
 
 // record describes the block's neurons. Their analysis is nil unless it can enclose forms in them.
@@ -199,11 +213,10 @@ func (b *block) miss(f claim.Target, boxes ...formula.Box) (float64, error) {
 				continue
 			}
 		}
-		bound, cells, err := b.Distance(b.ctx, f, box, b.goal(), max(min(b.Budget, b.cellsLeft), 1))
+		bound, err := b.search(b.Analysis, f, box, b.goal())
 		if err != nil {
 			return 0, err
 		}
-		b.charge(cells)
 		worst = max(worst, bound)
 	}
 	return b.noted(worst), nil

@@ -35,15 +35,12 @@ func (c *checker) isOutput(n int) bool { return n >= c.netlist.Output(0) }
 
 // resolve returns the form of a hint, plus multiples of other forms.
 func (c *checker) resolve(hint certificate.Form, multiples []float64, others []form) (form, error) {
-	f := form{Bias: hint.Bias}
+	f, all := form{Bias: hint.Bias}, slices.Clone(hint.Terms)
 	add := func(terms []network.Term, scale float64) {
-		f.Terms = slices.Grow(f.Terms, len(terms))
+		all = slices.Grow(all, len(terms))
 		for _, t := range terms {
-			f.Terms = append(f.Terms, network.Term{Input: t.Input, Weight: float64(scale * t.Weight)})
+			all = append(all, certificate.Term{Index: t.Input, Weight: float64(scale * t.Weight)})
 		}
-	}
-	for _, t := range hint.Terms {
-		f.Terms = append(f.Terms, network.Term{Input: t.Index, Weight: t.Weight})
 	}
 	if hint.Row != nil {
 		terms, err := c.rowPart(hint.Row)
@@ -55,14 +52,15 @@ func (c *checker) resolve(hint certificate.Form, multiples []float64, others []f
 	for k, multiple := range multiples[:min(len(multiples), len(others))] {
 		add(others[k].Terms, multiple)
 	}
-	f.Terms = collect(f.Terms)
-	for _, t := range f.Terms {
-		if !c.isNeuron(t.Input) || c.isOutput(t.Input) {
-			return f, fmt.Errorf("a form reads %d, which is no hidden neuron or input", t.Input)
+	f.Terms = make([]network.Term, 0, len(all))
+	for _, t := range certificate.Collect(all) {
+		if !c.isNeuron(t.Index) || c.isOutput(t.Index) {
+			return f, fmt.Errorf("a form reads %d, which is no hidden neuron or input", t.Index)
 		}
 		if !interval.IsFinite(t.Weight) {
 			return f, errNotFinite
 		}
+		f.Terms = append(f.Terms, network.Term{Input: t.Index, Weight: t.Weight})
 	}
 	if !interval.IsFinite(f.Bias) || !c.spend(len(f.Terms)) {
 		return f, errNotFinite
@@ -87,22 +85,6 @@ func (c *checker) rowPart(part *certificate.RowPart) ([]network.Term, error) {
 		terms = append(terms, network.Term{Input: n, Weight: weightOf(row, n)})
 	}
 	return terms, nil
-}
-
-// collect sorts terms in place, joins those of one neuron, and drops zeros.
-func collect(terms []network.Term) []network.Term {
-	if !slices.IsSortedFunc(terms, byNeuron) {
-		slices.SortStableFunc(terms, byNeuron)
-	}
-	joined := terms[:0]
-	for _, t := range terms {
-		if last := len(joined) - 1; last >= 0 && joined[last].Input == t.Input {
-			joined[last].Weight += t.Weight
-		} else {
-			joined = append(joined, t)
-		}
-	}
-	return slices.DeleteFunc(joined, func(t network.Term) bool { return t.Weight == 0 })
 }
 
 // reading is what the neurons of a form, taken one by one, show of it.

@@ -87,11 +87,10 @@ func (b *block) byRatio(negligible float64) (*proof.Block, error) {
 		scaled.Residue = interval.DivUp(scaled.Residue, size.Lo)
 		section.Rows = append(section.Rows, scaled)
 	}
-	g, err := section.Analyse(b.ctx, negligible)
+	g, err := b.analysisOf(section, negligible)
 	if err != nil {
 		return nil, err
 	}
-	b.charge(g.Cells)
 	for i, index := range b.own {
 		b.neurons[index].narrow(g.Values[i].Mul(size))
 	}
@@ -117,8 +116,7 @@ func (b *block) missByRatio(f target) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	bound, cells, err := exact.Distance(b.ctx, ofRatio, section.Box, b.goal()/size.Hi, max(min(b.Budget, b.cellsLeft), 1))
-	b.charge(cells)
+	bound, err := b.search(exact, ofRatio, section.Box, b.goal()/size.Hi)
 	return b.noted(interval.MulUp(interval.AddUp(bound, exact.Residue), size.Hi)), err
 }
 

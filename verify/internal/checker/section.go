@@ -96,8 +96,7 @@ func (b *block) missOnPiece(f target, divisor int, x interval.Interval, tilt flo
 		inverse := s[0].Scale(interval.Point(-tilt)).Shift(interval.Point(1))
 		return f.Series([]interval.Series{s[0].Div(inverse).Shift(interval.Point(x.Lo))})[0].Mul(inverse)
 	}}
-	bound, cells, err := section.Distance(b.ctx, divided, box, max(float64(b.goal()/w.Hi*(1-0x1p-40))-section.Residue, 0), max(min(b.Budget, b.cellsLeft), 1))
-	b.charge(cells)
+	bound, err := b.search(section, divided, box, max(float64(b.goal()/w.Hi*(1-0x1p-40))-section.Residue, 0))
 	miss, middle := interval.MulUp(interval.AddUp(bound, section.Residue), w.Hi), x.Mid()
 	switch {
 	case err != nil:
@@ -155,9 +154,5 @@ func (b *block) section(rows []proof.Row, divisor int, start, tilt float64, box 
 		}
 		lines = append(lines, sum)
 	}
-	a, err := section.Analyse(b.ctx, math.MaxFloat64)
-	if err == nil {
-		b.charge(a.Cells)
-	}
-	return a, err
+	return b.analysisOf(&section, math.MaxFloat64)
 }
