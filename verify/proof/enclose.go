@@ -55,7 +55,9 @@ func (r *reducer) smooth(m *taylorModel, id int) *part {
 	if len(p.kinks) > 0 {
 		fit := z.fit(r.follow(edge{anchor: z.mid, kinks: p.kinks}, z.span))
 		p.slope = r.add(p.slope, fit.slope, z.rad)
-		p.curve = r.add(p.curve, fit.curve, z.squareRange().Hi)
+		if fit.curve != 0 {
+			p.curve = r.add(p.curve, fit.curve, z.squareRange().Hi)
+		}
 		m.rest = m.rest.Add(fit.rest)
 		r.work += workPerFit * int64(len(r.pieces))
 	}
@@ -115,7 +117,9 @@ type square struct {
 	line  *edge
 }
 
-func (z *state) squareRange() interval.Interval { return interval.Symmetric(z.rad).Sqr() }
+func (z *state) squareRange() interval.Interval {
+	return interval.Interval{Hi: interval.MulUp(z.rad, z.rad)}
+}
 
 func (r *reducer) squareOf(z *state) *square {
 	if z.square != nil {

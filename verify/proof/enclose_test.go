@@ -102,7 +102,7 @@ func TestValuesOfRandomPolynomials(t *testing.T) {
 	for range 300 {
 		b := newBasis(1 + random.IntN(3))
 		m, box := b.newModel(), slices.Repeat(formula.Box{interval.Symmetric(1)}, b.inputs)
-		for i := range m.terms[:1+b.inputs+len(b.squares)+len(b.crosses)] {
+		for i := range m.terms[:max(1+b.inputs+len(b.squares)+len(b.crosses), 1+random.IntN(len(m.terms)))] {
 			m.terms[i] = random.NormFloat64()
 		}
 		span, square := b.values(m), b.square(m, 0.25)

@@ -1,6 +1,9 @@
 package proof
 
 import (
+	"math"
+	"slices"
+
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 )
 
@@ -26,7 +29,32 @@ func (b *basis) values(m *taylorModel) interval.Interval {
 	if quadratic != separate {
 		quadratic = quadratic.Meet(interval.Interval{Lo: -b.summit(m, -1), Hi: b.summit(m, 1)})
 	}
+	if b.inputs == 1 {
+		return total.Add(quadratic).Meet(m.rest.Add(bernsteinHull(m.terms)))
+	}
 	return total.Add(quadratic)
+}
+
+// bernsteinHull encloses a polynomial on [-1, 1] by its Bernstein coefficients. Unlike its terms, those show that
+// a cubic which just reaches 0 at an end does not cross it.
+//
+// It is Horner's rule: the coefficients of v p + c, of degree n, are (i p[i-1] - (n - i) p[i])/n + c. None exceeds the
+// sum S of the terms' sizes. A step enlarges no earlier error, and adds less than 5uS, with u = 2^-53, and what underflows.
+func bernsteinHull(terms []float64) interval.Interval {
+	var p [maxDegree + 1]float64
+	size := 0.0
+	for n := range terms {
+		c, before := terms[len(terms)-1-n], 0.0
+		for i, own := range p[:n+1] {
+			p[i], before = (float64(float64(i)*before)-float64(float64(n-i)*own))/float64(max(n, 1))+c, own
+		}
+		size += math.Abs(c)
+	}
+	if !(size < 0x1p1000) {
+		return interval.Entire()
+	}
+	hull := interval.Interval{Lo: slices.Min(p[:len(terms)]), Hi: slices.Max(p[:len(terms)])}
+	return hull.Widen(math.FMA(size, 6*maxDegree*0x1p-53, 0x1p-1000))
 }
 
 // along returns the terms of a model in one variable alone, up to its square.

@@ -87,7 +87,10 @@ func (e edge) slopeAfter(z float64) (interval.Interval, []kink) {
 
 // trace appends the pieces of the edge on a finite span, of which there is at least one.
 func (e edge) trace(pieces []piece, span interval.Interval) []piece {
-	p := piece{to: span.Lo, end: offset(span.Lo, e.anchor).Scale(e.slope)}
+	p := piece{to: span.Lo}
+	if e.slope != 0 {
+		p.end = offset(span.Lo, e.anchor).Scale(e.slope)
+	}
 	for _, k := range e.kinks {
 		if (k.knot <= span.Lo) != k.left {
 			p.end = p.end.Add(offset(span.Lo, k.knot).Scale(k.rising()))
@@ -95,7 +98,9 @@ func (e edge) trace(pieces []piece, span interval.Interval) []piece {
 	}
 	slope, above := e.slopeAfter(span.Lo)
 	advance := func(to float64) {
-		p = piece{p.to, to, p.end, p.end.Add(offset(to, p.to).Mul(slope)), slope}
+		if p = (piece{p.to, to, p.end, p.end, slope}); slope != (interval.Interval{}) {
+			p.end = p.start.Add(offset(to, p.from).Mul(slope))
+		}
 		pieces = append(pieces, p)
 	}
 	for _, k := range above {

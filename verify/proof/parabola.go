@@ -29,6 +29,9 @@ func (z *state) against(pieces []piece, curve, slope float64) parabola {
 		curve, slope = 0, 0
 	}
 	miss := func(at, value interval.Interval) interval.Interval {
+		if curve == 0 {
+			return value.Sub(at.Scale(slope))
+		}
 		return value.Sub(at.Mul(at.Scale(curve).Shift(slope)))
 	}
 	from := offset(pieces[0].from, z.mid)

@@ -48,10 +48,11 @@ func (s *sum) addEdge(e edge, factor float64) {
 		p.slope = s.addProduct(p.slope, e.slope, factor, source.rad)
 	}
 	for _, k := range e.kinks {
-		reach := k.reach(source.span)
-		k.weight = s.mul(k.weight, factor, reach)
+		if factor != 1 {
+			k.weight = s.mul(k.weight, factor, k.reach(source.span))
+		}
 		if last := len(p.kinks) - 1; last >= 0 && p.kinks[last].knot == k.knot && p.kinks[last].left == k.left {
-			p.kinks[last].weight = s.add(p.kinks[last].weight, k.weight, reach)
+			p.kinks[last].weight = s.add(p.kinks[last].weight, k.weight, k.reach(source.span))
 		} else {
 			p.kinks = append(p.kinks, k)
 		}
@@ -144,10 +145,11 @@ func (s *sum) addThrough(e edge, z *state) {
 // settle sorts the kinks of a part, joins those of one knot and drops those that cancel.
 func (s *sum) settle(id int) *part {
 	p, z := &s.parts[id], &s.states[id]
-	if len(p.kinks) > 1 {
-		slices.SortStableFunc(p.kinks, byKnot)
-		s.work += int64(len(p.kinks))
+	if len(p.kinks) == 0 || len(p.kinks) == 1 && p.kinks[0].weight != 0 {
+		return p
 	}
+	slices.SortStableFunc(p.kinks, byKnot)
+	s.work += int64(len(p.kinks))
 	joined := p.kinks[:0]
 	for _, k := range p.kinks {
 		if len(joined) == 0 || joined[len(joined)-1].knot != k.knot {
