@@ -45,14 +45,13 @@ func (b Continuous) Solve(ctx context.Context, r spec.Request) (*spec.Result, er
 			y := wireLine(c, x[0], line)
 			return y.Retarget(interval.AddUp(y.Error(), line.Error))
 		}), nil
-	})
+	}, func() *spec.Reference { return &spec.Reference{Name: "Theorem 3.1", Width: 9} })
 	if errors.Is(err, curve.ErrTooManyKnots) {
 		return nil, &spec.TooLargeError{What: "knots", Limit: MaxKnots, Remedy: errors.New("raise eps, or use build")}
 	}
 	if err != nil {
 		return nil, err
 	}
-	result.Reference = &spec.Reference{Name: "Theorem 3.1", Width: 9}
 	result.Notes = []string{fmt.Sprintf("a broken line of %d pieces", max(len(line.Points)-1, 1))}
 	return result, nil
 }

@@ -63,13 +63,10 @@ func (w Cosine) build(ctx context.Context, r spec.Request, kind sinusoid) (*spec
 	}
 	rate := valueOf(w.Frequency, one).Div(interval.Pi())
 	lag := valueOf(w.Phase, zero).Div(interval.Pi()).Shift(kind.lag)
-	result, err := solve(ctx, kind, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	return solve(ctx, kind, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return wave.CosPi(ctx, c, x[0], wave.Wave{Rate: rate, Phase: lag.Neg(), Formula: ofVariable(goal.Formulas[0])}, tolerance)
+	}, func() *spec.Reference {
+		depth := cosineDepth(rate.Mid(), lag.Mid(), valueOf(w.Radius, one).Mid(), theoremEps(r.Eps))
+		return reference(kind.source, depth, 9)
 	})
-	if err != nil {
-		return nil, err
-	}
-	depth := cosineDepth(rate.Mid(), lag.Mid(), valueOf(w.Radius, one).Mid(), theoremEps(r.Eps))
-	result.Reference = reference(kind.source, depth, 9)
-	return result, nil
 }

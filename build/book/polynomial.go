@@ -43,7 +43,7 @@ func (p Polynomial) Solve(ctx context.Context, r spec.Request) (*spec.Result, er
 	for i, a := range p.Coefficients {
 		coefficients[i] = valueOf(a, nil)
 	}
-	result, err := solve(ctx, p, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	return solve(ctx, p, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		// In t = x/S no power exceeds 1, so no product is charged for a range it never has.
 		s := interval.Point(x[0].Range().Mag())
 		scaled, exact := make([]interval.Interval, len(coefficients)), make([]certificate.Number, len(coefficients))
@@ -56,13 +56,10 @@ func (p Polynomial) Solve(ctx context.Context, r spec.Request) (*spec.Result, er
 		inverse := block.Exactly(formula.Apply(formula.OpDiv, one, formula.Float(s.Lo)))
 		t := c.StateSum(certificate.Node{Terms: []certificate.ExactTerm{x[0].Term(inverse)}}, x[0].Times(interval.Point(1).Div(s)))
 		return c.Polynomial(t, scaled, tolerance, exact...), nil
+	}, func() *spec.Reference {
+		depth := polynomialDepth(coefficients, valueOf(p.Radius, one).Mid(), theoremEps(r.Eps))
+		return reference("Proposition 3.3", depth, 9)
 	})
-	if err != nil {
-		return nil, err
-	}
-	depth := polynomialDepth(coefficients, valueOf(p.Radius, one).Mid(), theoremEps(r.Eps))
-	result.Reference = reference("Proposition 3.3", depth, 9)
-	return result, nil
 }
 
 // target writes the polynomial out, without its zero terms.

@@ -32,17 +32,23 @@ func problemOf(ctx context.Context, b spec.Builder, r spec.Request) (*block.Prob
 }
 
 // solve returns the wiring's network, with weights of at most 1, and its claim about the builder's goal.
-func solve(ctx context.Context, b spec.Builder, r spec.Request, wire wiring) (*spec.Result, error) {
+// It then asks for the sizes that the theorem allows.
+func solve(ctx context.Context, b spec.Builder, r spec.Request, wire wiring, sizes func() *spec.Reference) (*spec.Result, error) {
 	ctx = cmp.Or(ctx, context.Background())
 	problem, err := problemOf(ctx, b, r)
 	if err != nil {
 		return nil, err
 	}
 	problem.UnitWeights = true
-	return problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
+	result, err := problem.Solve(ctx, func(c *block.Circuit, x []block.Signal, tolerance float64) ([]block.Signal, error) {
 		y, err := wire(c, x, tolerance)
 		return []block.Signal{y}, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	result.Reference = sizes()
+	return result, nil
 }
 
 var (

@@ -30,14 +30,11 @@ func (p Product) Goal() (spec.Goal, error) {
 
 // Solve implements [spec.Builder].
 func (p Product) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) {
-	result, err := solve(ctx, p, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	return solve(ctx, p, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return c.Product(x, tolerance), nil
+	}, func() *spec.Reference {
+		return reference("the product lemma", max(1, productDepth(p.Factors, theoremEps(r.Eps))), 6*p.Factors)
 	})
-	if err != nil {
-		return nil, err
-	}
-	result.Reference = reference("the product lemma", max(1, productDepth(p.Factors, theoremEps(r.Eps))), 6*p.Factors)
-	return result, nil
 }
 
 // productOver returns the product of one factor for each variable of the domain.

@@ -28,14 +28,11 @@ func (s Sawtooth) Goal() (spec.Goal, error) {
 
 // Solve implements [spec.Builder].
 func (s Sawtooth) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) {
-	result, err := solve(ctx, s, r, func(c *block.Circuit, x []block.Signal, _ float64) (block.Signal, error) {
+	return solve(ctx, s, r, func(c *block.Circuit, x []block.Signal, _ float64) (block.Signal, error) {
 		f := formula.Apply(formula.OpSawtooth, formula.Float(float64(s.Folds)), block.Variable)
 		return c.StateFunction(f, x[0], func() block.Signal { return c.Sawtooth(x[0], s.Folds) }), nil
+	}, func() *spec.Reference {
+		// Saw(s) has 11s-3 nonzeros, the joint 5 more, and Scale(4^(s+1)) has 18s+35.
+		return &spec.Reference{Name: "Lemma 3.5", Depth: 3*s.Folds + 7, Width: 3, Nonzeros: 29*s.Folds + 37, MaxWeight: 1}
 	})
-	if err != nil {
-		return nil, err
-	}
-	// Saw(s) has 11s-3 nonzeros, the joint 5 more, and Scale(4^(s+1)) has 18s+35.
-	result.Reference = &spec.Reference{Name: "Lemma 3.5", Depth: 3*s.Folds + 7, Width: 3, Nonzeros: 29*s.Folds + 37, MaxWeight: 1}
-	return result, nil
 }

@@ -42,14 +42,9 @@ func (s Smooth) Solve(ctx context.Context, r spec.Request) (*spec.Result, error)
 		return nil, err
 	}
 	f := smoothFunction{target: target, series: series, eps: r.Eps}
-	result, err := solve(ctx, s, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	return solve(ctx, s, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return f.wire(ctx, c, x[0], tolerance)
-	})
-	if err != nil {
-		return nil, err
-	}
-	result.Reference = f.reference()
-	return result, nil
+	}, f.reference)
 }
 
 // smoothFunction wires Lemma 3.10 for one function.

@@ -19,14 +19,11 @@ func (Square) Goal() (spec.Goal, error) {
 
 // Solve implements [spec.Builder].
 func (s Square) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) {
-	result, err := solve(ctx, s, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	return solve(ctx, s, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return c.StateFunction(formula.MustParse("t^2"), x[0], func() block.Signal { return c.Square(x[0], tolerance) }), nil
+	}, func() *spec.Reference {
+		return squareReference(theoremEps(r.Eps))
 	})
-	if err != nil {
-		return nil, err
-	}
-	result.Reference = squareReference(theoremEps(r.Eps))
-	return result, nil
 }
 
 // Multiply is x*y on [-Radius, Radius]^2 at width 5 (Proposition 3.2).
@@ -41,12 +38,9 @@ func (m Multiply) Goal() (spec.Goal, error) {
 
 // Solve implements [spec.Builder].
 func (m Multiply) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) {
-	result, err := solve(ctx, m, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	return solve(ctx, m, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return c.Multiply(x[0], x[1], tolerance), nil
+	}, func() *spec.Reference {
+		return multiplyReference(size(valueOf(m.Radius, one).Mid()), theoremEps(r.Eps))
 	})
-	if err != nil {
-		return nil, err
-	}
-	result.Reference = multiplyReference(size(valueOf(m.Radius, one).Mid()), theoremEps(r.Eps))
-	return result, nil
 }

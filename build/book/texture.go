@@ -46,7 +46,7 @@ func (b Texture) Solve(ctx context.Context, r spec.Request) (*spec.Result, error
 	// Phase, cosine and product each get a quarter of the tolerance. The amplitude gets a fifth, as the
 	// carrier that multiplies its error may pass 1.
 	warp.eps, envelope.eps = r.Eps/4/max(1, frequency.Hi), r.Eps/5
-	result, err := solve(ctx, b, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	return solve(ctx, b, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		amplitude, err := envelope.wire(ctx, c, x[0], tolerance/5)
 		if err != nil {
 			return block.Signal{}, err
@@ -59,11 +59,8 @@ func (b Texture) Solve(ctx context.Context, r spec.Request) (*spec.Result, error
 		cos := formula.Apply(formula.OpCos, times(cmp.Or(b.Frequency, one), block.Variable))
 		carrier, err := wave.CosPi(ctx, c, phase, wave.Wave{Rate: frequency.Div(interval.Pi()), Formula: cos}, share)
 		return c.Multiply(c.Store(carrier), c.Store(amplitude), tolerance/4), err
+	}, func() *spec.Reference {
+		radius := valueOf(b.Radius, one).Mid()
+		return textureReference(warp.reference().Depth, envelope.reference().Depth, frequency.Mid(), radius, r.Eps)
 	})
-	if err != nil {
-		return nil, err
-	}
-	radius := valueOf(b.Radius, one).Mid()
-	result.Reference = textureReference(warp.reference().Depth, envelope.reference().Depth, frequency.Mid(), radius, r.Eps)
-	return result, nil
 }

@@ -37,13 +37,10 @@ func (w Weierstrass) Solve(ctx context.Context, r spec.Request) (*spec.Result, e
 	ctx = cmp.Or(ctx, context.Background())
 	p, a := valueOf(w.P, defaultP), valueOf(w.A, defaultA)
 	target := formula.Apply(formula.OpWeierstrass, cmp.Or(w.P, defaultP), cmp.Or(w.A, defaultA), varX)
-	result, err := solve(ctx, w, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
+	return solve(ctx, w, r, func(c *block.Circuit, x []block.Signal, tolerance float64) (block.Signal, error) {
 		return wave.Weierstrass(ctx, c, x[0], p, a, target, tolerance)
+	}, func() *spec.Reference {
+		depth := weierstrassDepth(p.Mid(), a.Mid(), valueOf(w.Radius, one).Mid(), r.Eps)
+		return reference("the Weierstrass construction", depth, 13)
 	})
-	if err != nil {
-		return nil, err
-	}
-	depth := weierstrassDepth(p.Mid(), a.Mid(), valueOf(w.Radius, one).Mid(), r.Eps)
-	result.Reference = reference("the Weierstrass construction", depth, 13)
-	return result, nil
 }
