@@ -74,9 +74,9 @@ func (f fitter) knotsAround(a, i, step int, tolerance float64) float64 {
 // A product takes its squares, and some weights for two factors. Each knot of a mesh takes a hinge, and a weight for
 // each function of its input.
 func (c forecast) least(size spec.Size, outputs, products int) (direct, mesh int) {
-	// These are empirical, and but for the margin in nonzeros.
-	const margin, perSquares, mostForFactors, perHinge, perRelu = 0.9, 15, 45, 2, 5
-	direct, knots := products*int(perSquares+min(c.knots, mostForFactors)), margin*c.knots
+	const margin = 0.9 // empirical, as are these nonzeros:
+	const perSquares, perKnot, mostForFactors, perHinge, perRelu = 20, 1.5, 40, 2, 5
+	direct, knots := products*int(perSquares+min(float64(perKnot*c.knots), mostForFactors)), margin*c.knots
 	switch {
 	case size == spec.Time:
 		direct, knots = 0, 0
