@@ -182,9 +182,9 @@ func (l *Linker) Link(inputs []string, outputs []*formula.Expr) (*Program, error
 }
 
 func noteVariables(read map[string]bool, formulas []*formula.Expr) {
-	for _, e := range formulas {
-		for _, name := range e.Variables() {
-			read[name] = true
+	for _, e := range formula.Parts(formulas...) {
+		if e.Op() == formula.OpVar {
+			read[e.Name()] = true
 		}
 	}
 }

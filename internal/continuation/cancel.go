@@ -61,15 +61,7 @@ func (r *rewriter) cancel(e expr) expr {
 	return best
 }
 
-func hasPart(e expr, test func(expr) bool) (found bool) {
-	visitParts([]expr{e}, func(part expr) []expr {
-		if found = found || test(part); found {
-			return nil
-		}
-		return part.Args()
-	})
-	return found
-}
+func hasPart(e expr, test func(expr) bool) bool { return slices.ContainsFunc(formula.Parts(e), test) }
 
 // logarithms holds each logarithm in terms of the natural one.
 var logarithms = map[formula.Op]string{

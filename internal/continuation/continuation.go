@@ -80,13 +80,11 @@ func OrDefinedOnDomain(ctx context.Context, p *formula.Program, d formula.Domain
 }
 
 // branches reports whether formulas have an operation that only this package knows how to build.
-func branches(formulas []expr) (found bool) {
-	visitParts(formulas, func(e expr) []expr {
+func branches(formulas []expr) bool {
+	return slices.ContainsFunc(formula.Parts(formulas...), func(e expr) bool {
 		op := e.Op()
-		found = found || op == formula.OpWhere || op == formula.OpSign || op == formula.OpAtan2 || op.IsComparison()
-		return e.Args()
+		return op == formula.OpWhere || op == formula.OpSign || op == formula.OpAtan2 || op.IsComparison()
 	})
-	return found
 }
 
 // A candidate is the result of rewriting, before it is proved.
@@ -102,9 +100,7 @@ var errTooLarge = errors.New("formula: there are too many conditions to resolve;
 // rewrite returns the typed formulas' fault if it changes nothing.
 func rewrite(ctx context.Context, p *formula.Program, box formula.Box, typed error) (*candidate, error) {
 	names, formulas := p.Formulas()
-	parts := 0
-	visitParts(formulas, func(e expr) []expr { parts++; return e.Args() })
-	if parts > maxParts {
+	if len(formula.Parts(formulas...)) > maxParts {
 		return nil, cmp.Or(typed, errTooLarge)
 	}
 	r, results := newRewriter(ctx, names, box), make([]expr, len(formulas))

@@ -101,7 +101,7 @@ func (r *rewriter) roundZeros(e expr) (name string, zeros []expr) {
 	if len(names) != 1 || err != nil || !r.spend(16*maxCells) {
 		return "", nil
 	}
-	mayVanish := func(x interval.Interval) bool { return valueOn(p, formula.Box{x}).Contains(0) }
+	mayVanish := func(x interval.Interval) bool { return p.Value(formula.Box{x}).Contains(0) }
 	cells := []interval.Interval{r.sides[names[0]]}
 	for i := 0; i < len(cells) && i < maxCells; i++ {
 		if !mayVanish(cells[i]) {
@@ -176,13 +176,6 @@ func (r *rewriter) cost(e expr) (cost int) {
 		}
 	}
 	return cost
-}
-
-// valueOn encloses the only output of a program where it is defined.
-func valueOn(p *formula.Program, box formula.Box) interval.Interval {
-	var value [1]interval.Interval
-	p.EncloseChecked(box, value[:])
-	return value[0]
 }
 
 // samples returns the same few points of a box every time: scattered ones, then some on its faces.

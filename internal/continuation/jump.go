@@ -29,7 +29,7 @@ func measure(ctx context.Context, fault *formula.DomainError, names []string, fo
 	points, crossings := append(samples(box), near), 0
 	for i := 1; i < len(points) && crossings < maxCrossings; i++ {
 		a, b := points[i-1], points[i]
-		if valueOn(p, a) == valueOn(p, b) {
+		if p.Value(a) == p.Value(b) {
 			continue
 		}
 		crossings++
@@ -54,7 +54,7 @@ func bisect(p *formula.Program, a, b formula.Box, halvings int) (_, _ formula.Bo
 		for k := range middle {
 			middle[k] = between(a[k].Lo, b[k].Lo, 0.5)
 		}
-		if valueOn(p, middle) == valueOn(p, a) {
+		if p.Value(middle) == p.Value(a) {
 			a = middle
 		} else {
 			b = middle

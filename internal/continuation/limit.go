@@ -213,7 +213,7 @@ func squareIn(p poly) (int, *ring.Atom) {
 // analytic function that is not 0 everywhere. So a quotient by e has points near each of them to take a limit from.
 func (r *rewriter) seldomVanishes(e expr) bool {
 	p := r.compile(e)
-	return p != nil && !hasPart(e, r.mayKink) && slices.ContainsFunc(samples(r.box), func(x formula.Box) bool { return !valueOn(p, x).Contains(0) })
+	return p != nil && !hasPart(e, r.mayKink) && slices.ContainsFunc(samples(r.box), func(x formula.Box) bool { return !p.Value(x).Contains(0) })
 }
 
 var kinkedOps = []formula.Op{

@@ -272,11 +272,8 @@ func (r *rewriter) encloseCall(op formula.Op, args []expr) interval.Interval {
 			operands[i] = formula.Var(names[slices.Index(args, arg)])
 		}
 	}
-	value := []interval.Interval{interval.Entire()}
-	if p, err := formula.Compile(names, formula.Apply(op, operands...)); err == nil {
-		p.EncloseChecked(box, value)
-	}
-	return value[0]
+	p, _ := formula.Compile(names, formula.Apply(op, operands...))
+	return p.Value(box)
 }
 
 func (r *rewriter) mayVanish(e expr) bool { return r.enclose(e).Contains(0) }

@@ -71,7 +71,7 @@ func (r *rewriter) steadied(jump expr) expr {
 	}
 	var seen []float64
 	for _, x := range samples(r.box) {
-		if value := valueOn(p, x); value.IsPoint() && !slices.Contains(seen, value.Lo) {
+		if value := p.Value(x); value.IsPoint() && !slices.Contains(seen, value.Lo) {
 			seen = append(seen, value.Lo)
 		}
 	}

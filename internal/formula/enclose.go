@@ -88,7 +88,8 @@ func (p *Program) store(out, values []interval.Interval) {
 	}
 }
 
-// Value is [Program.EncloseChecked] for a program with one output.
+// Value is [Program.EncloseChecked] for a program with one output. For any other, such as the nil that
+// [Compile] returns with an error, it gives the whole line.
 func (p *Program) Value(box Box) interval.Interval {
 	var out [1]interval.Interval
 	p.EncloseChecked(box, out[:])

@@ -86,27 +86,23 @@ func (e *Expr) Rat() (*big.Rat, bool) {
 // Variables returns the names of e's variables, sorted.
 func (e *Expr) Variables() []string {
 	var names []string
-	fold(e.orMissing(), map[*Expr]struct{}{}, variableArgs, func(e *Expr, _ []struct{}) struct{} {
-		if e.op == OpVar {
-			names = append(names, e.text)
+	for _, part := range Parts(e) {
+		if part.op == OpVar {
+			names = append(names, part.text)
 		}
-		return struct{}{}
-	})
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 // Substitute returns e with the named variables replaced, all at once.
 func (e *Expr) Substitute(values map[string]*Expr) *Expr {
-	return fold(e.orMissing(), map[*Expr]*Expr{}, variableArgs, func(e *Expr, args []*Expr) *Expr {
-		if value, ok := values[e.text]; ok && e.op == OpVar {
-			return value
+	return Replace([]*Expr{e}, func(part *Expr) *Expr {
+		if part.op == OpVar {
+			return values[part.text]
 		}
-		if e.constant || slices.Equal(args, e.args) {
-			return e
-		}
-		return Apply(e.op, args...)
-	})
+		return nil
+	})[0]
 }
 
 // fewOperations take less time to compare again than to remember. The number is empirical.
@@ -138,13 +134,7 @@ func (e *Expr) Equal(f *Expr) bool {
 	return true
 }
 
-// variableArgs returns the arguments of e, unless e is constant.
-func variableArgs(e *Expr) []*Expr {
-	if e.constant {
-		return nil
-	}
-	return e.args
-}
+func allArgs(e *Expr) []*Expr { return e.args }
 
 // fold computes a value for root from the values of its children, and those
 // from theirs. It visits each sub-formula once, left to right, and keeps its

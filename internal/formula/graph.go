@@ -1,22 +1,45 @@
 package formula
 
+import "slices"
+
 // Formulas share sub-formulas, so they are graphs, and a graph of n operations may be a tree of 2^n
 // when it is written out. Nothing may take time in the size of that tree.
 
-// visit calls f once for each sub-formula of the roots, after its arguments.
-func visit(roots []*Expr, f func(*Expr)) {
+// Parts returns each sub-formula of the formulas once, after its arguments.
+func Parts(formulas ...*Expr) (parts []*Expr) {
 	done := map[*Expr]struct{}{}
-	for _, root := range roots {
-		fold(root.orMissing(), done, func(e *Expr) []*Expr { return e.args }, func(e *Expr, _ []struct{}) struct{} {
-			f(e)
+	for _, root := range formulas {
+		fold(root.orMissing(), done, allArgs, func(e *Expr, _ []struct{}) struct{} {
+			parts = append(parts, e)
 			return struct{}{}
 		})
 	}
+	return parts
+}
+
+// Replace returns the formulas with others for some of their parts. Where by gives nil, the part's arguments
+// are replaced.
+func Replace(formulas []*Expr, by func(part *Expr) *Expr) []*Expr {
+	replaced, done := make([]*Expr, len(formulas)), map[*Expr]*Expr{}
+	for i, root := range formulas {
+		replaced[i] = fold(root.orMissing(), done, allArgs, func(e *Expr, args []*Expr) *Expr {
+			if other := by(e); other != nil {
+				return other
+			}
+			if slices.Equal(args, e.args) {
+				return e
+			}
+			return Apply(e.op, args...)
+		})
+	}
+	return replaced
 }
 
 // Operations counts those of the formulas, and a shared one once.
 func Operations(formulas ...*Expr) (count int) {
-	visit(formulas, func(e *Expr) { count += e.ownOperations() })
+	for _, e := range Parts(formulas...) {
+		count += e.ownOperations()
+	}
 	return count
 }
 
@@ -37,6 +60,8 @@ func Shared(formulas ...*Expr) map[*Expr]bool {
 		}
 	}
 	note(formulas)
-	visit(formulas, func(e *Expr) { note(e.args) })
+	for _, e := range Parts(formulas...) {
+		note(e.args)
+	}
 	return shared
 }

@@ -72,7 +72,7 @@ func (e *Expr) String() string {
 		}
 		shared := Shared(e)
 		names = make(map[*Expr]string, len(shared))
-		visit([]*Expr{e}, func(part *Expr) {
+		for _, part := range Parts(e) {
 			if shared[part] {
 				name := prefix + strconv.Itoa(len(names)+1)
 				out.WriteString(name + "=")
@@ -80,7 +80,7 @@ func (e *Expr) String() string {
 				out.WriteString(";")
 				names[part] = name
 			}
-		})
+		}
 	}
 	e.write(&out, names, math.MaxInt)
 	return out.String()
@@ -96,7 +96,7 @@ func (e *Expr) IsRepetitive() bool {
 	}
 	const maxCopies = 2
 	limit := maxCopies * Operations(e)
-	return max(limit, maxWritten) < fold(e, map[*Expr]int{}, func(e *Expr) []*Expr { return e.args }, func(e *Expr, sizes []int) int {
+	return max(limit, maxWritten) < fold(e, map[*Expr]int{}, allArgs, func(e *Expr, sizes []int) int {
 		size := e.ownOperations()
 		for _, s := range sizes {
 			size = min(size+s, limit+maxWritten)

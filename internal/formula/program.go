@@ -71,23 +71,16 @@ func Compile(variables []string, outputs ...*Expr) (*Program, error) {
 // Bind returns the formulas as they read with the given inputs, in a new slice: if one is named e, then e
 // is that input and not the constant. [Compile] does this itself.
 func Bind(variables []string, formulas []*Expr) []*Expr {
-	bound := slices.Clone(formulas)
 	if !slices.Contains(variables, OpE.String()) {
-		return bound
+		return slices.Clone(formulas)
 	}
-	input, done := Var(OpE.String()), map[*Expr]*Expr{}
-	for i, e := range bound {
-		bound[i] = fold(e.orMissing(), done, func(e *Expr) []*Expr { return e.args }, func(e *Expr, args []*Expr) *Expr {
-			if e.op == OpE {
-				return input
-			}
-			if slices.Equal(args, e.args) {
-				return e
-			}
-			return Apply(e.op, args...)
-		})
-	}
-	return bound
+	input := Var(OpE.String())
+	return Replace(formulas, func(part *Expr) *Expr {
+		if part.op == OpE {
+			return input
+		}
+		return nil
+	})
 }
 
 // orEmpty lets a nil program be read as the zero one, which has no formulas.

@@ -16,7 +16,7 @@ func independentSums(e *Expr) []*Expr {
 	// Each sub-formula is linked once, and then one of its variables stands for it.
 	first, done := make([]string, len(terms)), map[*Expr]string{}
 	for i, term := range terms {
-		first[i] = fold(term, done, variableArgs, func(e *Expr, names []string) string {
+		first[i] = fold(term, done, allArgs, func(e *Expr, names []string) string {
 			one := e.Name()
 			for _, name := range names {
 				if one == "" {

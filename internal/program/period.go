@@ -1,6 +1,8 @@
 package program
 
 import (
+	"slices"
+
 	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/interval"
 )
@@ -15,17 +17,27 @@ type Period struct {
 // FindPeriod looks for a sine or cosine, of an argument that is linear on x, through which alone f
 // depends on its variable.
 func FindPeriod(f *formula.Expr, x interval.Interval) (Period, bool) {
-	wave := innermostWave(f, map[*formula.Expr]bool{})
-	if wave == nil {
+	parts := formula.Parts(f)
+	innermost := slices.IndexFunc(parts, func(e *formula.Expr) bool {
+		return (e.Op() == formula.OpSin || e.Op() == formula.OpCos) && !e.IsConstant()
+	})
+	if innermost < 0 {
 		return Period{}, false
 	}
-	name := f.Variables()[0]
-	angle := formula.Apply(formula.OpMul, formula.Apply(formula.OpPi), formula.Var(name))
-	folded, ok := replace(f, wave, formula.Apply(formula.OpCos, angle), map[*formula.Expr]*formula.Expr{})
+	wave, name := parts[innermost], f.Variables()[0]
+	with := func(other *formula.Expr) *formula.Expr {
+		return formula.Replace([]*formula.Expr{f}, func(e *formula.Expr) *formula.Expr {
+			if e.Op() == wave.Op() && e.Equal(wave) {
+				return other
+			}
+			return nil
+		})[0]
+	}
 	argument, err := FromFormula(wave.Args()[0], name)
-	if !ok || err != nil {
+	if err != nil || !with(formula.Apply(formula.OpPi)).IsConstant() { // the variable occurs outside the wave too
 		return Period{}, false
 	}
+	folded := with(formula.Apply(formula.OpCos, formula.Apply(formula.OpMul, formula.Apply(formula.OpPi), formula.Var(name))))
 	// A second derivative of exactly 0 on all of x proves the argument linear there.
 	over := argument.Series(interval.Variable(x, 2))
 	if over[2].Mag() != 0 {
@@ -37,45 +49,4 @@ func FindPeriod(f *formula.Expr, x interval.Interval) (Period, bool) {
 		p.Phase = p.Phase.Shift(-0.5)
 	}
 	return p, true
-}
-
-// innermostWave returns the first sine or cosine of the variable that holds no other.
-func innermostWave(f *formula.Expr, seen map[*formula.Expr]bool) *formula.Expr {
-	if f.IsConstant() || seen[f] {
-		return nil
-	}
-	seen[f] = true
-	for _, arg := range f.Args() {
-		if wave := innermostWave(arg, seen); wave != nil {
-			return wave
-		}
-	}
-	if f.Op() == formula.OpSin || f.Op() == formula.OpCos {
-		return f
-	}
-	return nil
-}
-
-// replace returns f with another formula for each copy of old, and whether those hold all
-// the uses of the variable.
-func replace(f, old, with *formula.Expr, done map[*formula.Expr]*formula.Expr) (*formula.Expr, bool) {
-	switch {
-	case f.IsConstant():
-		return f, true
-	case done[f] != nil:
-		return done[f], true
-	case f.Equal(old):
-		return with, true
-	case f.Op() == formula.OpVar:
-		return nil, false
-	}
-	args := f.Args()
-	for i, arg := range args {
-		var ok bool
-		if args[i], ok = replace(arg, old, with, done); !ok {
-			return nil, false
-		}
-	}
-	done[f] = formula.Apply(f.Op(), args...)
-	return done[f], true
 }

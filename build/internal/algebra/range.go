@@ -54,16 +54,11 @@ func (n *Node) enclose(of func(*Node) interval.Interval) interval.Interval {
 		return natural(n.Args[0], of)
 	}
 	program, operands := n.local()
-	if program == nil {
-		return interval.Entire()
-	}
 	box := make(formula.Box, len(operands))
 	for i, operand := range operands {
 		box[i] = of(operand)
 	}
-	var bounds [1]interval.Interval
-	program.EncloseChecked(box, bounds[:])
-	return bounds[0]
+	return program.Value(box)
 }
 
 // evidentRange is [Graph.Range] as far as a checker finds it unaided: deep in a loop, by intervals alone.

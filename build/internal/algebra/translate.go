@@ -167,11 +167,11 @@ func (t *translator) step(e *formula.Expr, arg Form) (Form, error) {
 	if err != nil {
 		return Form{}, err
 	}
-	var value [1]interval.Interval
-	if program.EncloseChecked(interval.Centre(t.box), value[:]); !value[0].IsPoint() {
+	value := program.Value(interval.Centre(t.box))
+	if !value.IsPoint() {
 		return Form{}, fmt.Errorf("the argument of %v is too near 0 to tell its sign: write 0 or 1 in its place", e)
 	}
-	return Form{Bias: Float(value[0].Lo)}, nil
+	return Form{Bias: Float(value.Lo)}, nil
 }
 
 // fold applies an operation to constants.

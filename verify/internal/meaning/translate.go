@@ -165,21 +165,18 @@ func (r *algebra) encloseCall(op formula.Op, args []poly, enclose func(poly) int
 			exprs[i] = arg.Expr()
 		}
 	}
-	value := []interval.Interval{interval.Entire()}
-	if compiled, err := formula.Compile(names, formula.Apply(op, exprs...)); err == nil {
-		compiled.EncloseChecked(box, value)
-	}
-	return value[0]
+	compiled, _ := formula.Compile(names, formula.Apply(op, exprs...))
+	return compiled.Value(box)
 }
 
 // step returns the value of a step. It does not jump and the box is connected, so any one point serves.
 func (r *algebra) step(arg poly) poly {
-	value := []interval.Interval{arg.Enclose()}
-	if compiled := r.compile(writingOf(arg), r.variables, ring.MaxSize-1); compiled != nil && !interval.Step(value[0]).IsPoint() {
-		compiled.EncloseChecked(interval.Centre(r.box), value)
+	value := arg.Enclose()
+	if compiled := r.compile(writingOf(arg), r.variables, ring.MaxSize-1); compiled != nil && !interval.Step(value).IsPoint() {
+		value = compiled.Value(interval.Centre(r.box))
 	}
-	if !interval.Step(value[0]).IsPoint() {
-		r.Fail(fmt.Errorf("the argument of a step is in %v, which does not tell its sign", value[0]))
+	if !interval.Step(value).IsPoint() {
+		r.Fail(fmt.Errorf("the argument of a step is in %v, which does not tell its sign", value))
 	}
-	return r.Float(interval.Step(value[0]).Lo)
+	return r.Float(interval.Step(value).Lo)
 }
