@@ -54,8 +54,8 @@ func (q *quadratic) add(p Pair) bool {
 	cross := q.form(a).Times(restB).Add(q.form(b).Times(restA)).Add(Form{Bias: restA.mul(restB)})
 	q.linear = q.linear.Add(cross.Times(p.Weight))
 	half := p.Weight.mul(Float(0.5))
-	for i, x := range a {
-		for j, y := range b {
+	for i, x := range a[:len(q.atoms)] {
+		for j, y := range b[:len(q.atoms)] {
 			entry := x.mul(y).mul(half)
 			q.matrix[i][j] = q.matrix[i][j].add(entry)
 			q.matrix[j][i] = q.matrix[j][i].add(entry)

@@ -3,6 +3,7 @@ package algebra
 import (
 	"fmt"
 	"math/big"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/relu2onnx/relu2onnx/internal/formula"
@@ -65,19 +66,38 @@ func constant(e *formula.Expr, key string) (Scalar, error) {
 
 // Value encloses s.
 func (s Scalar) Value() interval.Interval {
+	var value interval.Interval
+	if n, d, ok := s.short(); ok {
+		value = interval.Point(float64(n)).Div(interval.Point(float64(d)))
+	} else {
+		value = interval.FromRat(s.rat)
+	}
+	if s.unit == nil {
+		return value
+	}
+	return value.Mul(s.unit.value)
+}
+
+// short returns the rational part as a fraction of two integers that floats can hold, if it is one. Nearly all
+// are, and need no math/big.
+func (s Scalar) short() (n, d int64, ok bool) {
+	const digits = 53
 	switch {
 	case s.rat == nil:
-		return interval.Interval{}
-	case s.unit == nil:
-		return interval.FromRat(s.rat)
+		return 0, 1, true
+	case s.rat.IsInt():
+		return s.rat.Num().Int64(), 1, s.rat.Num().BitLen() <= digits
 	}
-	return interval.FromRat(s.rat).Mul(s.unit.value)
+	return s.rat.Num().Int64(), s.rat.Denom().Int64(), max(s.rat.Num().BitLen(), s.rat.Denom().BitLen()) <= digits
 }
 
 // isZero reports whether s is known to be 0.
 func (s Scalar) isZero() bool { return s.rat == nil }
 
-func (s Scalar) isOne() bool { return s.unit == nil && s.rat != nil && s.rat.Cmp(one.rat) == 0 }
+func (s Scalar) isOne() bool {
+	n, d, ok := s.short()
+	return ok && n == d && s.unit == nil
+}
 
 // isInteger reports whether s is known to be one.
 func (s Scalar) isInteger() bool { return s.rat == nil || s.unit == nil && s.rat.IsInt() }
@@ -99,14 +119,16 @@ func (s Scalar) sign() (int, bool) {
 	return -s.rat.Sign(), s.unit.value.Hi < 0
 }
 
-func (s Scalar) key() string {
-	switch {
-	case s.rat == nil:
-		return "0"
-	case s.unit == nil:
-		return s.rat.RatString()
+func (s Scalar) key() (key string) {
+	if n, d, ok := s.short(); !ok {
+		key = s.rat.RatString()
+	} else if key = strconv.FormatInt(n, 10); d > 1 {
+		key += "/" + strconv.FormatInt(d, 10)
 	}
-	return s.rat.RatString() + "{" + s.unit.key + "}"
+	if s.unit != nil {
+		key += "{" + s.unit.key + "}"
+	}
+	return key
 }
 
 // Expr returns s as a constant formula.
@@ -153,8 +175,11 @@ func (s Scalar) add(t Scalar) Scalar {
 func (s Scalar) sub(t Scalar) Scalar { return s.add(t.neg()) }
 
 func (s Scalar) mul(t Scalar) Scalar {
-	if s.rat == nil || t.rat == nil {
-		return Scalar{}
+	switch {
+	case s.rat == nil || t.isOne():
+		return s
+	case t.rat == nil || s.isOne():
+		return t
 	}
 	u := s.unit
 	if u == nil {
@@ -167,7 +192,7 @@ func (s Scalar) mul(t Scalar) Scalar {
 
 // div returns s/t, for a t that is not 0.
 func (s Scalar) div(t Scalar) Scalar {
-	if s.rat == nil {
+	if s.rat == nil || t.isOne() {
 		return s
 	}
 	u := s.unit
