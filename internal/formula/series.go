@@ -52,7 +52,8 @@ func (p *Program) expand(vars, out []interval.Series) {
 	}
 	for i, s := range p.outputs {
 		out[i] = series(s)
-		if moving[s] != nil { // it may be an input, or another output
+		isIt := func(v interval.Series) bool { return &v[0] == &out[i][0] }
+		if slices.ContainsFunc(vars, isIt) || len(out) > 1 { // a step may return its operand
 			out[i] = slices.Clone(out[i])
 		}
 	}

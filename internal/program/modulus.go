@@ -48,15 +48,15 @@ func (f *Function) refineModulus(x interval.Interval, delta, known, sharp float6
 	seen := 0.0
 	open := queue.New(func(a, b cell) bool { return a.bound > b.bound })
 	examine := func(c interval.Interval) {
-		if at := f.Series(interval.Variable(interval.Point(c.Mid()), 1)); at[1].IsFinite() {
-			seen = max(seen, at[1].Mig()*min(delta, c.Width()))
-		}
 		over := f.Series(interval.Variable(interval.Interval{Lo: c.Lo, Hi: min(interval.AddUp(c.Hi, delta), x.Hi)}, 1))
 		open.Push(cell{c, min(over[0].Width(), interval.MulUp(over[1].Mag(), delta))})
 	}
 	examine(x)
 	for range splits {
 		worst := open.First()
+		if at := f.Series(interval.Variable(interval.Point(worst.Mid()), 1)); at[1].IsFinite() {
+			seen = max(seen, at[1].Mig()*min(delta, worst.Width()))
+		}
 		if min(worst.bound, known) <= sharp*seen || worst.Width() < delta/cellsPerDelta || math.Nextafter(worst.Lo, worst.Hi) == worst.Hi {
 			break
 		}
