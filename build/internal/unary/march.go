@@ -18,9 +18,10 @@ type march struct {
 	knots  grid
 	shape  shape
 	band   float64
-
-	precision float64 // the part of its length by which a cell may fall short
 }
+
+// shortfall is the part of its length by which a cell may fall short. It is empirical.
+const shortfall = 0x1p-8
 
 // grid is the set of points whose distance from an origin a type holds.
 type grid struct {
@@ -98,7 +99,7 @@ func (m march) longest(before *cell, lo, guess float64) (best cell) {
 	origin := trial{lo, 0}
 	good, bad := origin, trial{hi: math.Inf(1)}
 	var beyond float64 // the secant's end, from the trials that did not fit
-	for aim, step, tries := math.FMA(guess, 1+m.precision, lo), m.precision, 1; ; step, tries = min(growth*step, longestStep), tries+1 {
+	for aim, step, tries := math.FMA(guess, 1+shortfall, lo), shortfall, 1; ; step, tries = min(growth*step, longestStep), tries+1 {
 		found, bracketed := good != origin, !math.IsInf(bad.hi, 0)
 		hi := min(m.knots.near(aim, good.hi), m.x.Hi)
 		if kinks := m.sketch.Kinks(good.hi, bad.hi); found && bracketed && len(kinks) > 0 {
@@ -120,20 +121,20 @@ func (m march) longest(before *cell, lo, guess float64) (best cell) {
 			beyond, bad, bracketed = secant(origin, latest), latest, true
 		}
 		length, gap := good.hi-lo, bad.hi-good.hi
-		slack := float64(length * m.precision)
-		isLongest := gap <= slack || bracketed && beyond <= good.hi+slack && good.strain >= 1-m.precision
+		slack := float64(length * shortfall)
+		isLongest := gap <= slack || bracketed && beyond <= good.hi+slack && good.strain >= 1-shortfall
 		switch {
 		case good.hi == m.x.Hi || isLongest && len(m.sketch.Kinks(good.hi, bad.hi)) == 0:
 			return best
 		case !bracketed:
-			aim = math.FMA(length, min(max((1+m.precision)/good.strain, 1+step), 1+longestStep), lo)
+			aim = math.FMA(length, min(max((1+shortfall)/good.strain, 1+step), 1+longestStep), lo)
 			continue
 		case beyond <= good.hi+slack:
 			aim = secant(good, bad)
 		default:
 			aim = beyond
 		}
-		aim = math.FMA(aim-lo, -m.precision/4, aim)
+		aim = math.FMA(aim-lo, -shortfall/4, aim)
 		// Keeping off the ends of the gap ensures progress.
 		if part := (aim - good.hi) / gap; !(part > 0 && part < 1) {
 			aim = math.FMA(gap, 0.5, good.hi)

@@ -15,7 +15,6 @@ type recipe struct {
 	layout hingeLayout
 	share  float64 // the squares' part of what the tolerance leaves
 	noise  float64 // the part of the tolerance that is set aside for rounding
-	rough  bool    // its cells are only to be counted
 }
 
 // draft is a recipe carried out. Its plan takes on trust that the fit kept to its band.
@@ -105,8 +104,6 @@ func (s *search) march(r recipe, bound float64) ([]cell, float64) {
 		treeGain   = 64   // a sum of n terms rounds about n times, and a tree of sums is not this much better
 		perRoot    = 3    // nor better than so many roundings for each of the root of n
 		costMargin = 1.05 // over the bound
-
-		finePrecision, roughPrecision = 0x1p-8, 0x1p-4
 	)
 	roundings := s.Tolerance / s.spread / s.Type.Roundoff()
 	resolved := math.FMA(roundings, min(treeGain, roundings/(perRoot*perRoot)), treeGain)
@@ -115,10 +112,7 @@ func (s *search) march(r recipe, bound float64) ([]cell, float64) {
 	most := min(worthwhile, allowed)
 	cells, count := []cell(nil), math.Inf(1)
 	if !(r.view.fewestCells(r.shape.degree, s.band(r)) > most) {
-		m := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r), finePrecision}
-		if r.rough {
-			m.precision = roughPrecision
-		}
+		m := march{r.view.sketch, r.view.x, grid{r.view.origin, s.Type}, r.shape, s.band(r)}
 		cells, count = s.marches.run(s.ctx, m, int(most))
 	}
 	s.fitted += int(min(count, most))

@@ -44,7 +44,6 @@ func (s *search) recipeFor(v *view, kind shape, bound float64) (recipe, bool) {
 	if t.count <= 1 {
 		t.best.share = oneCellShare
 	}
-	t.best.rough = false
 	return t.best, t.promising(lastMargin)
 }
 
@@ -74,7 +73,7 @@ func (t *tuner) try(sign, lever float64) (gated bool) {
 	}
 	t.tries++
 	r := t.best
-	r.shape.sign, r.shape.lever, r.rough = sign, lever, t.isHasty()
+	r.shape.sign, r.shape.lever = sign, lever
 	const keptPart = 0.8 // empirical: the squares of another lever cost at least this much of the best's
 	fit, count := t.fit(r, min(t.bound, math.FMA(-keptPart, t.fixed, t.least)))
 	if fit == nil {
@@ -162,8 +161,11 @@ func (t *tuner) tuneRational() {
 // tuneCubic scans the values at which G may start, and then closes in on the best.
 func (t *tuner) tuneCubic(scale float64) {
 	// Empirical: multiples of the scale, with the likeliest first, after which a poor shape is dropped.
-	starts := []float64{-4, -2, 1, -1, -8, -3, -0.5, 0, 0.5, 2, -16}
-	const likeliest, halvings = 3, 5
+	const likeliest = 3
+	starts, halvings := []float64{-4, -2, 1, -1, -8, -3, -0.5, 0, 0.5, 2, -16}, 5
+	if t.isHasty() { // only a G that starts far from 0 can follow every piece of a jagged spline
+		starts, halvings = []float64{-16, -6}, 0
+	}
 	for i, start := range starts {
 		if i == likeliest && !math.IsInf(t.bound, 0) && !t.promising(earlyMargin) {
 			return
