@@ -20,9 +20,6 @@ type march struct {
 	band   float64
 }
 
-// shortfall is the part of its length by which a cell may fall short. It is empirical.
-const shortfall = 0x1p-8
-
 // grid is the set of points whose distance from an origin a type holds.
 type grid struct {
 	origin float64
@@ -80,66 +77,27 @@ func (memo *marchMemo) run(ctx context.Context, m march, most int) ([]cell, floa
 	return cells, count
 }
 
-// trial is a cell's end, and its strain: about its length over the longest that fits.
-type trial struct{ hi, strain float64 }
-
-// secant returns the end at which the line through two trials has a strain of 1.
-func secant(a, b trial) float64 { return math.FMA((1-a.strain)/(b.strain-a.strain), b.hi-a.hi, a.hi) }
-
-// longest searches outward from the guess for an end that does not fit, and comes back from there by secants.
-// The strain is flat where a cell inherits most of its miss from the one before, so a cell with a strain near 1
-// need not be the longest: the secant from beyond must agree. A kink makes a better end than any point near it.
+// longest returns the longest cell that fits. A kink makes a better end than any point near it.
 func (m march) longest(before *cell, lo, guess float64) (best cell) {
-	// Empirical: they trade fits against the length that a cell falls short by.
-	const (
-		growth, longestStep = 4, 3 // of the relative steps outward
-		minPart, maxPart    = 0.2, 0.8
-		boldTries           = 5
-	)
-	origin := trial{lo, 0}
-	good, bad := origin, trial{hi: math.Inf(1)}
-	var beyond float64 // the secant's end, from the trials that did not fit
-	for aim, step, tries := math.FMA(guess, 1+shortfall, lo), shortfall, 1; ; step, tries = min(growth*step, longestStep), tries+1 {
-		found, bracketed := good != origin, !math.IsInf(bad.hi, 0)
-		hi := min(m.knots.near(aim, good.hi), m.x.Hi)
-		if kinks := m.sketch.Kinks(good.hi, bad.hi); found && bracketed && len(kinks) > 0 {
+	b := newBracket(lo)
+	for aim := math.FMA(guess, 1+shortfall, lo); ; aim = b.aim() {
+		hi := min(m.knots.near(aim, b.good.hi), m.x.Hi)
+		if kinks := m.sketch.Kinks(b.good.hi, b.bad.hi); b.hasGood() && b.hasBad() && len(kinks) > 0 {
 			hi = kinks[len(kinks)/2]
 		}
-		if hi >= bad.hi {
-			if !found {
-				return m.chord(before, lo, bad.hi)
+		if hi >= b.bad.hi {
+			if !b.hasGood() {
+				return m.chord(before, lo, b.bad.hi)
 			}
 			return best
 		}
 		c, strain := m.try(before, lo, hi)
-		switch latest := (trial{hi, strain}); {
-		case strain <= 1:
-			best, good, found = c, latest, true
-		case bracketed && strain < bad.strain:
-			beyond, bad = secant(latest, bad), latest
-		default:
-			beyond, bad, bracketed = secant(origin, latest), latest, true
+		b.add(trial{hi, strain})
+		if strain <= 1 {
+			best = c
 		}
-		length, gap := good.hi-lo, bad.hi-good.hi
-		slack := float64(length * shortfall)
-		isLongest := gap <= slack || bracketed && beyond <= good.hi+slack && good.strain >= 1-shortfall
-		switch {
-		case good.hi == m.x.Hi || isLongest && len(m.sketch.Kinks(good.hi, bad.hi)) == 0:
+		if b.good.hi == m.x.Hi || b.isTight() && len(m.sketch.Kinks(b.good.hi, b.bad.hi)) == 0 {
 			return best
-		case !bracketed:
-			aim = math.FMA(length, min(max((1+shortfall)/good.strain, 1+step), 1+longestStep), lo)
-			continue
-		case beyond <= good.hi+slack:
-			aim = secant(good, bad)
-		default:
-			aim = beyond
-		}
-		aim = math.FMA(aim-lo, -shortfall/4, aim)
-		// Keeping off the ends of the gap ensures progress.
-		if part := (aim - good.hi) / gap; !(part > 0 && part < 1) {
-			aim = math.FMA(gap, 0.5, good.hi)
-		} else if tries >= boldTries || part < minPart && !found {
-			aim = math.FMA(gap, min(max(part, minPart), maxPart), good.hi)
 		}
 	}
 }
