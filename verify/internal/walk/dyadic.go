@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+
+	"github.com/relu2onnx/relu2onnx/internal/interval"
 )
 
 // dyadic is the exact number mantissa * 2^exponent. Floats are dyadic, and so are
@@ -15,7 +17,10 @@ type dyadic struct {
 }
 
 func (d *dyadic) sign() int  { return d.mantissa.Sign() }
-func (d *dyadic) words() int { return (d.mantissa.BitLen() + 63) / 64 }
+func (d *dyadic) words() int { return wordsOf(&d.mantissa) }
+
+// wordsOf counts words of 64 bits, on any machine.
+func wordsOf(n *big.Int) int { return (len(n.Bits())*bits.UintSize + 63) / 64 }
 
 func (d *dyadic) set(f factor) {
 	d.mantissa.SetInt64(f.mantissa)
@@ -25,6 +30,18 @@ func (d *dyadic) set(f factor) {
 func (d *dyadic) float() *big.Float {
 	f := new(big.Float).SetInt(&d.mantissa)
 	return f.SetMantExp(f, d.exponent)
+}
+
+// enclose returns the nearest floats on both sides.
+func (d *dyadic) enclose() interval.Interval {
+	switch x, accuracy := d.float().Float64(); accuracy {
+	case big.Below:
+		return interval.Interval{Lo: x, Hi: math.Nextafter(x, math.Inf(1))}
+	case big.Above:
+		return interval.Interval{Lo: math.Nextafter(x, math.Inf(-1)), Hi: x}
+	default:
+		return interval.Point(x)
+	}
 }
 
 // factor is a float as mantissa * 2^exponent, with a mantissa that is odd or zero.
@@ -88,7 +105,7 @@ func (c *calculator) addProduct(sum *dyadic, f factor, x *dyadic) {
 		sum.mantissa.Rsh(&sum.mantissa, zeros)
 		sum.exponent += int(zeros)
 	}
-	words := max(sum.words(), (term.BitLen()+63)/64)
+	words := max(sum.words(), wordsOf(term))
 	c.steps += stepsPerOperation + stepsPerWord*int64(words) + stepsPerNewWord*int64(max(0, words-sum.peak))
 	sum.peak = max(sum.peak, words)
 }

@@ -85,13 +85,33 @@ func (w *Walker) Walk(ctx context.Context, s Segment, depth int, budget int64, v
 // Exact encloses the outputs at one input as tightly as float64 can. It returns nil if the
 // budget of steps or ctx ends first.
 func (w *Walker) Exact(ctx context.Context, x []float64, budget int64) (outputs []interval.Interval) {
-	w.Walk(ctx, Segment{x, x}, w.network.Depth(), budget, func(p Piece) bool {
-		for i := range p.outputs {
-			value, _ := p.outputs[i].offset.float().Rat(nil)
-			outputs = append(outputs, interval.FromRat(value))
+	limit, values := w.steps+budget, w.inputs // only their offsets count
+	for i := range values {
+		values[i].offset.set(factorOf(x[i]))
+	}
+	for k := range w.network.Depth() {
+		l := w.level(k)
+		for i, bias := range l.bias {
+			l.sums[i].offset.set(bias)
 		}
-		return false
-	})
+		w.steps += int64(len(l.bias)) * stepsPerOperation / 4
+		for i, column := range l.columns {
+			if value := &values[i].offset; k == 0 || value.sign() > 0 {
+				for _, e := range column {
+					w.addProduct(&l.sums[e.row].offset, e.weight, value)
+				}
+			}
+			if w.steps > limit {
+				return nil
+			}
+		}
+		if values = l.sums; ctx.Err() != nil {
+			return nil
+		}
+	}
+	for i := range values {
+		outputs = append(outputs, values[i].offset.enclose())
+	}
 	return outputs
 }
 

@@ -1,9 +1,12 @@
 package walk
 
 import (
+	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -22,6 +25,26 @@ func TestWalkGivesBreakpointsInOrder(t *testing.T) {
 		})
 		if !done || !slices.Equal(got, want) {
 			t.Errorf("depth %d: the pieces end at %v (done: %v), want %v", depth+1, got, done, want)
+		}
+	}
+}
+
+func TestExactAgainstRationalArithmetic(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func() float64 {
+		return math.Ldexp([]float64{0, 1, -1, random.NormFloat64()}[random.IntN(4)], random.IntN(2)*(random.IntN(700)-400))
+	}
+	for range 100 {
+		n := networktest.Random(t, network.Float64, draw, 2, 4, 4, 3, 2)
+		w := New(n)
+		for range 3 {
+			x := []float64{draw(), draw()}
+			got := w.Exact(t.Context(), x, 1<<30)
+			for j, want := range networktest.Exact(n, networktest.Rationals(x...)) {
+				if got[j] != interval.FromRat(want) {
+					t.Fatalf("output %d at %v is %v, and not %v", j, x, got[j], interval.FromRat(want))
+				}
+			}
 		}
 	}
 }
