@@ -10,7 +10,7 @@ import (
 // Equal reports whether p and q are shown to be the same once multiplied out.
 func (r *Ring) Equal(p, q Poly) bool {
 	difference := r.Sub(p, q)
-	if len(difference) > 0 && difference.Fingerprint() == (fingerprint{}) {
+	if len(difference) > 0 && difference.Fingerprint() == (Fingerprint{}) {
 		difference = r.flatten(difference)
 	}
 	return len(difference) == 0 && r.Err == nil

@@ -9,10 +9,10 @@ import (
 
 // This file only suggests which polys may be equal. No proof rests on it.
 
-// A fingerprint is a poly's value at two points, modulo a prime. Atoms get values that look random, but
+// A Fingerprint is a poly's value at two points, modulo a prime. Atoms get values that look random, but
 // a named poly gets its own, and a constant gets the same at both points. So polys that are equal once
 // multiplied out have equal fingerprints.
-type fingerprint [2]uint64
+type Fingerprint [2]uint64
 
 const prime = 1<<61 - 1
 
@@ -49,19 +49,19 @@ func scramble(x uint64) uint64 {
 	return (x ^ x>>31) % prime
 }
 
-func fingerprintOfAtom(a *Atom) fingerprint {
+func fingerprintOfAtom(a *Atom) Fingerprint {
 	first := scramble(uint64(a.ID)) //nolint:gosec // ids are positive.
 	switch {
 	case a.Op == formula.OpAdd:
 		return a.Args[0].Fingerprint()
 	case a.Constant:
-		return fingerprint{first, first}
+		return Fingerprint{first, first}
 	}
-	return fingerprint{first, scramble(first)}
+	return Fingerprint{first, scramble(first)}
 }
 
-func fingerprintOfFactors(factors []Factor) fingerprint {
-	product := fingerprint{1, 1}
+func fingerprintOfFactors(factors []Factor) Fingerprint {
+	product := Fingerprint{1, 1}
 	for _, f := range factors {
 		for i := range product {
 			product[i] = mulMod(product[i], powMod(f.fingerprint[i], int64(f.Power)))
@@ -70,8 +70,9 @@ func fingerprintOfFactors(factors []Factor) fingerprint {
 	return product
 }
 
-func (p Poly) Fingerprint() fingerprint {
-	var sum fingerprint
+// Fingerprint returns that of p.
+func (p Poly) Fingerprint() Fingerprint {
+	var sum Fingerprint
 	denominator := uint64(1)
 	for _, t := range p {
 		top, bottom := mulMod(residue(t.C.Num()), denominator), residue(t.C.Denom())
@@ -84,7 +85,7 @@ func (p Poly) Fingerprint() fingerprint {
 		return sum
 	}
 	inverse := powMod(denominator, -1)
-	return fingerprint{mulMod(sum[0], inverse), mulMod(sum[1], inverse)}
+	return Fingerprint{mulMod(sum[0], inverse), mulMod(sum[1], inverse)}
 }
 
 // Shape is the same for polys that differ by a constant factor, or by a rational one if they are constant.

@@ -22,7 +22,7 @@ type Atom struct {
 	size        int               // the atoms in Expr, up to a limit
 	Value       interval.Interval // encloses it
 	Constant    bool
-	fingerprint fingerprint
+	fingerprint Fingerprint
 }
 
 // A Factor is a power of an atom. The power is negative only if the atom is not 0 where the poly is used.
@@ -35,7 +35,7 @@ type Factor struct {
 type Monomial struct {
 	id          int
 	Factors     []Factor
-	fingerprint fingerprint
+	fingerprint Fingerprint
 }
 
 // A Term is a multiple of a monomial.
