@@ -65,11 +65,16 @@ func TestRandomFormulasAgainstReference(t *testing.T) {
 		if err != nil || !span.IsFinite() {
 			t.Fatalf("%v on %v has the range %v, %v", e, box, span, err)
 		}
+		form, gradient := formula.MeanValue(p, box)
+		middle := interval.Centre(box)
 		for range 4 {
 			x, y := randomPoint(rng, box[0]), randomPoint(rng, box[1])
 			value := reference(t, e, x, y)
-			if !holds(span, value) {
-				t.Fatalf("%v on %v has the range %v, but is %.20g at %v, %v", e, box, span, value, x, y)
+			if !holds(span, value) || !holds(form, value) {
+				t.Fatalf("%v on %v has the ranges %v and %v, but is %.20g at %v, %v", e, box, span, form, value, x, y)
+			}
+			if len(gradient) == 2 && !holds(p.Value(middle).Add(gradient[0].Mul(middle[0].Neg().Shift(x))).Add(gradient[1].Mul(middle[1].Neg().Shift(y))), value) {
+				t.Fatalf("%v on %v has the slopes %v, but is %.20g at %v, %v", e, box, gradient, value, x, y)
 			}
 			for _, cell := range []formula.Box{box, {interval.Point(x), interval.Point(y)}} {
 				var checked [1]interval.Interval
