@@ -12,7 +12,7 @@ func Covered(ctx context.Context, p *Program, box Box) interval.Interval {
 	return slots[p.outputs[0]]
 }
 
-// MeanValue returns what they give on one cell, for the first output and for its slope along each variable that occurs.
+// MeanValue returns what they give on one cell, for the first output and for its slope along each side that varies.
 func MeanValue(p *Program, box Box) (value interval.Interval, gradient []interval.Interval) {
 	f := newMeanValues(p)
 	f.enclose(box)

@@ -15,41 +15,46 @@ type meanValues struct {
 	*Program
 	axes           []int // the inputs along which there are slopes
 	values, middle []interval.Interval
-	offsets        []interval.Interval // x - m, by axis
+	offsets        []interval.Interval // x - m, by axis; it has room for the most that there may be
 	slopes         []interval.Interval // by slot and axis
-	moves          []bool              // by slot: it reads an axis whose side is no point. If not, its slopes are 0.
+	moves          []bool              // by slot: it reads an axis. If not, its slopes are 0.
 	a, b           interval.Series     // room for a step's operands
 }
 
-// maxSlopes limits the memory of the gradients. A program that needs more gets plain intervals.
+// maxSlopes limits the memory of the gradients.
 const maxSlopes = 1 << 22
 
 func newMeanValues(p *Program) *meanValues {
-	f := &meanValues{
-		Program: p, values: slices.Clone(p.initial), middle: slices.Clone(p.initial), moves: make([]bool, len(p.initial)),
+	slots := len(p.initial)
+	axes := min(len(p.used), max(maxSlopes/slots, 1))
+	return &meanValues{
+		Program: p, values: slices.Clone(p.initial), middle: slices.Clone(p.initial), moves: make([]bool, slots),
+		offsets: make([]interval.Interval, axes), slopes: make([]interval.Interval, axes*slots),
 		a: make(interval.Series, 2), b: make(interval.Series, 2),
 	}
-	if len(p.used) <= maxSlopes/len(p.initial) {
-		f.axes = p.used
-	}
-	f.offsets, f.slopes = make([]interval.Interval, len(f.axes)), make([]interval.Interval, len(f.axes)*len(p.initial))
-	return f
 }
 
 func (f *meanValues) gradient(s slot) []interval.Interval {
-	return f.slopes[int(s)*len(f.axes):][:len(f.axes)]
+	return f.slopes[int(s)*len(f.offsets):][:len(f.axes)]
 }
 
-// enclose fills the slots for a cell.
+// enclose fills the slots for a cell. The axes are the sides that are no points, as far as there is room. Any
+// other side is taken as a constant that lies in it.
 func (f *meanValues) enclose(cell Box) {
 	copy(f.values, cell)
 	copy(f.middle, cell)
-	for k, i := range f.axes {
-		f.middle[i], f.moves[i] = interval.Point(cell[i].Mid()), !cell[i].IsPoint()
-		f.offsets[k], f.gradient(slot(i))[k] = cell[i].Sub(f.middle[i]), interval.Interval{}
-		if f.moves[i] {
-			f.gradient(slot(i))[k] = interval.Point(1)
+	f.axes = f.axes[:0]
+	for _, i := range f.used {
+		if f.moves[i] = !cell[i].IsPoint() && len(f.axes) < len(f.offsets); f.moves[i] {
+			f.axes = append(f.axes, i)
 		}
+	}
+	for _, i := range f.used {
+		clear(f.gradient(slot(i)))
+	}
+	for k, i := range f.axes {
+		f.middle[i] = interval.Point(cell[i].Mid())
+		f.offsets[k], f.gradient(slot(i))[k] = cell[i].Sub(f.middle[i]), interval.Point(1)
 	}
 	for _, s := range f.tape {
 		clear(f.gradient(s.out))
