@@ -111,7 +111,8 @@ func (m *matcher) distance(e *formula.Expr, p poly, v int, goal float64) float64
 	difference := formula.Apply(formula.OpSub, e, m.values[v].ofInputs.Expr)
 	size := formula.Operations(difference)
 	m.Spend(size / 4)
-	compiled := m.compile(writing{difference, size}, m.variables, maxSearching)
+	size = int(min(int64(size)*int64(len(m.box)), maxSearching)) // the work of one cell, which has all the slopes
+	compiled := m.compile(writing{difference, size}, m.variables, maxSearching-1)
 	if compiled != nil && goal > 0 {
 		bound = min(bound, compiled.Narrow(m.ctx, m.box, interval.Symmetric(goal), effort, &m.searching).Mag())
 	}
