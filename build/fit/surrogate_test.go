@@ -60,3 +60,18 @@ func TestASolverGetsAFittedLayerOnlyIfThatIsFarSmaller(t *testing.T) {
 		}
 	}
 }
+
+// The forecast expects no mesh to be smaller than this table's own network, but that one is too wide.
+func TestAMeshIsTriedWhereNothingElseFits(t *testing.T) {
+	b := builder(t, grid.Linear, even(2, 6), func(x []float64) float64 { return 1000 + math.Sin(float64(5*x[0])+float64(4*x[1])) })
+	r := spec.Request{Type: network.Float32, Eps: 0.005, Preferences: spec.Preferences{MaxWidth: 8}}
+	got, err := b.Solve(t.Context(), r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	check(t, b, got, 4, rand.New(rand.NewPCG(33, 34)))
+	r.Skip = spec.Distillation
+	if _, err := b.Solve(t.Context(), r); err == nil {
+		t.Error("the table's own network fits, so no mesh is needed")
+	}
+}

@@ -145,7 +145,7 @@ func (j *judge) choose(c *compile.Compiler) (*compile.Outcome, error) {
 		return nil, err
 	}
 	progress.Start(j.ctx, "fitting surrogates", 0)
-	if leastDirect < leastMesh && leastMesh < j.sizeToBeat() {
+	if leastDirect < leastMesh && (j.best == nil || leastMesh < j.sizeToBeat()) {
 		j.enter(j.search.mesh())
 	}
 	if j.enterLayer(math.MaxInt); j.best == nil {
