@@ -15,6 +15,8 @@ const (
 	cellsPerWeight, workPerWeight, freeWork = 64, 1 << 10, 1 << 24
 	// A block's proof ends once it is this share above the error that the hint expects.
 	errorSlack = 0x1p-9
+	// On top of that it is allowed this share of what its own rounding may be.
+	noiseShare = 0.25
 	// Rounding that is this share of a block's error is not worth more cells, nor is an error of this
 	// share of the rounding.
 	negligibleShare = 0x1p-9
@@ -81,5 +83,6 @@ func (b *block) expected() float64 {
 func (b *block) goal() float64 {
 	floor := min(float64(ownRoundings*network.Float64.Roundoff())*b.span().Mag(), float64(harmlessShare*(b.Goal.Approximation+b.Goal.Rounding)))
 	share := max(negligibleShare, network.Float64.Roundoff()/b.netlist.Type().Roundoff()) // it rounds about as a run in float64 does
-	return max(math.FMA(1+errorSlack, b.expected(), float64(share*(b.Residue+b.Rounding))), floor)
+	noise := float64(share * (b.Residue + b.Rounding))
+	return max(math.FMA(1+errorSlack, b.expected(), float64(noiseShare*noise)), noise, floor)
 }
