@@ -108,11 +108,11 @@ func (e *examiner) trim(box formula.Box, axis int) (knots []float64, core interv
 	inner := interval.Interval{Lo: math.FMA(sliverShare, core.Rad(), core.Lo), Hi: math.FMA(-sliverShare, core.Rad(), core.Hi)}
 	first := sort.Search(len(knots), func(i int) bool { return knots[i] > inner.Lo })
 	end := sort.Search(len(knots), func(i int) bool { return knots[i] >= inner.Hi })
-	if first > 0 {
-		core.Lo = max(core.Lo, knots[first-1])
+	if first > 0 && knots[first-1] > core.Lo {
+		core.Lo = knots[first-1]
 	}
-	if end < len(knots) {
-		core.Hi = min(core.Hi, knots[end])
+	if end < len(knots) && knots[end] < core.Hi {
+		core.Hi = knots[end]
 	}
 	return knots[first:max(first, end)], core
 }

@@ -14,6 +14,7 @@ const (
 	maxPatchWork    = 1 << 24 // on one patch, after which spans come from interval arithmetic
 	blockTargetCost = 16      // see [Problem.TargetCost]
 	slopeExcess     = 1.08    // over the steepest slope that a sample has
+	gentleExcess    = 2       // likewise, in slopes that are not worth lowering
 
 	// After so many cuts in a row for each input that leave this share of its rounding, a patch has closed in on a point.
 	maxIdleCuts, idleShare = 4, 0.98
@@ -22,6 +23,7 @@ const (
 // refinement is the effort to lower one figure of the patches.
 type refinement struct {
 	aim        float64
+	allowance  float64 // by which a slope may pass its samples besides
 	checkpoint float64 // the figure at its latest gain
 	cuts       int
 	patience   int
@@ -53,6 +55,7 @@ func (s *rowBounder) cover(box formula.Box, negligible, gentle float64) (patches
 		refinements[0].patience = 24 // a slope falls only once the cuts have parted the kinks at the worst place
 	}
 	refinements[0].aim, refinements[len(box)].aim = gentle, negligible
+	refinements[0].allowance = gentleExcess * gentle
 	sampler := newSlopeSampler(s.circuit)
 	sampler.raise(refinements, box)
 	for active := true; active && s.stopped() == nil; {
@@ -69,8 +72,8 @@ func (s *rowBounder) cover(box formula.Box, negligible, gentle float64) (patches
 			if len(box) == 1 && parent.box[0].Lo < parent.median && parent.median < parent.box[0].Hi {
 				plane.at = parent.median
 			}
-			if parent.figures[i] <= refinements[i].aim || refinements[i].hasStalled(parent.figures[i]) || parent.idle > maxIdleCuts*len(box) && i == len(box) ||
-				plane.axis < 0 || left < 2*parent.work {
+			isIdle := i == len(box) && parent.idle > maxIdleCuts*len(box)
+			if parent.figures[i] <= refinements[i].aim || refinements[i].hasStalled(parent.figures[i]) || isIdle || plane.axis < 0 || left < 2*parent.work {
 				continue
 			}
 			patches, active = slices.Delete(patches, worst, worst+1), true
@@ -142,7 +145,7 @@ func (s slopeSampler) raise(refinements []refinement, box formula.Box) {
 			}
 		}
 		for i := range box {
-			refinements[i].aim = max(refinements[i].aim, slopeExcess*math.Abs(s.derivatives[i]))
+			refinements[i].aim = max(refinements[i].aim, math.FMA(slopeExcess, math.Abs(s.derivatives[i]), refinements[i].allowance))
 		}
 	}
 }

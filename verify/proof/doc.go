@@ -29,7 +29,7 @@
 // These files are heuristics, with empirical constants. They affect how long a proof takes and how
 // tight it is, and never whether it is true:
 //
-//	choose.go    where to cut a cell, and where to look for a witness
+//	choose.go    where to cut a cell, what to spend on it, and where to look for a witness
 //	cover.go     into which patches to cut the box of a block
 //	gaps.go      when to separate a sum, and how closely to enclose its terms
 //	guess.go     which parabola to try for a broken line, and which twin for a node

@@ -19,7 +19,7 @@ type Smooth interface {
 	Series(inputs []interval.Series) []interval.Series
 }
 
-// Knotted is a target that says where it is not smooth. That only steers the cuts.
+// Knotted is a target that says where it is not smooth. That only steers the work.
 type Knotted interface {
 	// Knots returns ascending values of an input.
 	Knots(input int) []float64
