@@ -39,7 +39,7 @@ func (e *examiner) isTooSlack(g *graph) bool {
 // isCoarse reports whether a model of the target is worth making again on a smaller cell.
 func (e *examiner) isCoarse(m *taylorModel) bool {
 	const errorShare = 0x1p-10
-	return !(m.rest.Mag() < min(e.best.error*errorShare, e.margin*marginShare))
+	return !(m.rest.Mag() < min(e.closing()*errorShare, e.margin*marginShare))
 }
 
 // closing returns about the bound that closes a cell.

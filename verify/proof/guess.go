@@ -12,6 +12,7 @@ const (
 	faint       = 0x1p-10 // a change of slope that is this part of another does not count
 	atEnd       = 0x1p-12 // nor does a knot that is this part of the radius from an end of its span
 	evenSpacing = 1.001   // the ends of a chain's span are within so many spacings of a knot
+	laneShare   = 0.75    // of its span, a lane is on one side of its knot
 )
 
 // twinGap is the part of its radius by which a node may differ from a twin. It is empirical: the
@@ -29,6 +30,14 @@ func (z *state) sliver() float64 {
 // its remainder is proved.
 func (z *state) fit(pieces []piece) parabola {
 	chord := (pieces[len(pieces)-1].end.Mid() - pieces[0].start.Mid()) / z.span.Width()
+	if z.model != nil && len(pieces) == 2 {
+		// A sum that seems to cross a knot a little is most likely a lane. Its own slope lets the folds before it cancel.
+		for _, p := range pieces {
+			if p.to-p.from > laneShare*z.span.Width() {
+				return z.against(pieces, 0, p.slope.Mid())
+			}
+		}
+	}
 	first, last := z.mainKnots(pieces)
 	if first == 0 {
 		return z.against(pieces, 0, chord)
