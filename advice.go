@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )

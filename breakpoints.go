@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/verify"
 	"github.com/relu2onnx/relu2onnx/verify/proof"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/netlist"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/netlist"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/verify"
 )
 

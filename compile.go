@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/relu2onnx/relu2onnx/build"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Compile builds and checks a network for formulas on a domain, both written as on the

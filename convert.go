@@ -5,7 +5,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/convert"
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Convert builds and checks a network for the model at path, on a domain that is written as on

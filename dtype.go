@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/densetime"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/parallel"
+	"github.com/relu2onnx/relu2onnx/internal/base/parallel"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/densetime"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 	"github.com/relu2onnx/relu2onnx/verify"

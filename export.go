@@ -12,8 +12,8 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/convert"
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/output"
+	"github.com/relu2onnx/relu2onnx/internal/base/output"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // ExportOptions say how to write a model in another form. Each is for some forms, and the others refuse it.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/milp"
+	"github.com/relu2onnx/relu2onnx/internal/formats/milp"
 	"github.com/relu2onnx/relu2onnx/verify"
 	"github.com/relu2onnx/relu2onnx/verify/proof"
 )

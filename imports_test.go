@@ -12,11 +12,15 @@ import (
 func TestImportRules(t *testing.T) {
 	const foundations = "internal interval formula network claim table"
 	rules := []struct{ folders, forbidden, why string }{
+		{"internal/base", "internal/maths network claim internal/analysis internal/formats internal/runtimes", "it knows nothing of the product"},
+		{"internal/maths", "network claim internal/analysis internal/formats internal/runtimes", "the mathematics knows nothing of networks"},
+		{"network claim internal/analysis", "internal/formats internal/runtimes", "what is proved does not depend on how it is read or run"},
+		{"internal/formats", "internal/runtimes", "files do not depend on who runs them"},
 		{foundations, "export importer build verify", "the foundations come first"},
 		{"export importer", "build verify", "files do not depend on who makes or checks them"},
 		{"importer", "export", "the reader must not repeat a mistake of the writer"},
-		{"internal/chainfile", "network/graph", "the reader that a proof relies on stays small"},
-		{"internal/grid", "internal/sheet internal/npy encoding/csv", "what is proved of a table does not depend on how it was read"},
+		{"internal/formats/chainfile", "network/graph", "the reader that a proof relies on stays small"},
+		{"internal/analysis", "encoding/csv", "what is proved of a table does not depend on how it was read"},
 		{"verify", "build", "a builder's mistake must not hide itself"},
 		{"build", "verify", "the verifier's mistake must not become a builder's"},
 		{foundations + " export importer build", "gorgonia.org github.com/owulveryck/onnx-go", "a program that only builds links no runtime"},

@@ -10,7 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/build/convert"
 	"github.com/relu2onnx/relu2onnx/build/fit"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/bigmath"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/exact"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"

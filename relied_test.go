@@ -26,12 +26,12 @@ func TestWhatProvedReliesOn(t *testing.T) {
 		return slices.Compact(slices.Sorted(slices.Values(all)))
 	}
 	// Package verify gives the verdict. Its other imports serve the tests on samples, or read a source.
-	every := with([]string{"verify"}, "verify/internal/checker", "verify/internal/meaning", "verify/proof", "internal/chainfile")
+	every := with([]string{"verify"}, "verify/internal/checker", "verify/internal/meaning", "verify/proof", "internal/formats/chainfile")
 	wants := map[string][]string{
 		"Every claim, in all": every,
 		"A model adds":        with(every, "importer"),
-		"A program with calls adds, beside the readers": with(every, "internal/composite"),
-		"A table adds": with(every, "internal/gridfile"),
+		"A program with calls adds, beside the readers": with(every, "internal/analysis/composite"),
+		"A table adds": with(every, "internal/formats/gridfile"),
 	}
 
 	var shared []string

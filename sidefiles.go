@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/output"
+	"github.com/relu2onnx/relu2onnx/internal/base/output"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // outdatedSideFiles returns the solver files that would describe another network once m is at

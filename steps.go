@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/composite"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/composite"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
 )
 
 // StepsError reports a program whose loop takes more steps than can be had, and says how many can.

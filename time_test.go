@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/densetime"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/densetime"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/convert"
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/crown"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/graphtest"

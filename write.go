@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/output"
+	"github.com/relu2onnx/relu2onnx/internal/base/output"
 )
 
 // Write is [Build], after which it writes the file, whole or not at all. After any error,

@@ -9,12 +9,12 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/composite"
-	"github.com/relu2onnx/relu2onnx/internal/continuation"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/queue"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/composite"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
+	"github.com/relu2onnx/relu2onnx/internal/base/queue"
+	"github.com/relu2onnx/relu2onnx/internal/maths/continuation"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // ZeroError refuses a tolerance that is only relative, for an output that is 0 somewhere in the domain, or

@@ -7,7 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build"
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/claimtest"
 	"github.com/relu2onnx/relu2onnx/network"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/compile"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Rough costs in ReLUs, and what else a prediction takes. They are empirical.

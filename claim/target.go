@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/continuation"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/continuation"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Target is the function that a network approximates.

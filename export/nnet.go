@@ -7,20 +7,20 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/claim"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
 var errLongText = &limits.TooLargeError{
-	What: "bytes, the 2 GB that can be read back", Limit: onnxpb.MaxSize,
+	What: "bytes, the 2 GB that can be read back", Limit: limits.FileBytes,
 	Remedy: errors.New("build a smaller network, or write ONNX"),
 }
 
 // nnet returns the text of n. Readers clip the inputs to the header's box, so
 // without a claim that is the whole range of the type.
 func nnet(n *network.Network, c *claim.Claim, metadata []*onnxpb.Entry) ([]byte, error) {
-	if limits.SizeOf(n).Entries > onnxpb.MaxSize/int64(len("0,")) {
+	if limits.SizeOf(n).Entries > limits.FileBytes/int64(len("0,")) {
 		return nil, errLongText
 	}
 	sizes := []int{n.Inputs()}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/limits"
 )
 
 const (
@@ -65,7 +65,7 @@ func (t *nnetText) endLine(start, count int) {
 	case length > longestLine:
 		t.err = fmt.Errorf("export: a line of %d numbers would take %d bytes, and the C++ reader of .nnet files crashes beyond %d: "+
 			"write ONNX, with a name that ends in .onnx", count, length, longestLine)
-	case len(t.text) > onnxpb.MaxSize:
+	case len(t.text) > limits.FileBytes:
 		t.err = errLongText
 	}
 }

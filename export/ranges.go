@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // RangesSuffix follows a model's whole file name in the name of its [Ranges].

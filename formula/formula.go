@@ -14,7 +14,7 @@
 // tenth. Powers group to the right and bind tighter than a sign, so -x^2 is -(x^2).
 package formula
 
-import "github.com/relu2onnx/relu2onnx/internal/formula"
+import "github.com/relu2onnx/relu2onnx/internal/maths/formula"
 
 type (
 	// An Expr is a formula. It is immutable, and its String method gives text that [Parse] reads back.

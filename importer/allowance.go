@@ -1,6 +1,6 @@
 package importer
 
-import "github.com/relu2onnx/relu2onnx/internal/chainfile"
+import "github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
 
 type allowance = chainfile.Allowance
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // ErrNoBox ends the error of a file that does not give one finite box.

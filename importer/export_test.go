@@ -1,6 +1,6 @@
 package importer
 
-import "github.com/relu2onnx/relu2onnx/internal/chainfile"
+import "github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
 
 // Trace reads a file as if it were no plain chain, so that the result owes nothing to that reader's walk.
 // If fixedBatch is set, the first axis of the input is the batch.

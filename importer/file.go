@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
-	"github.com/relu2onnx/relu2onnx/internal/unpack"
+	"github.com/relu2onnx/relu2onnx/internal/base/unpack"
+	"github.com/relu2onnx/relu2onnx/internal/limits"
 )
 
 // maxPiped is far below the limit of a file, because a pipe's length shows only once it is in memory.
@@ -46,12 +46,12 @@ func readFile(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return readPipe(file)
 	}
-	if info.Size() > onnxpb.MaxSize {
+	if info.Size() > limits.FileBytes {
 		return nil, errTooLarge
 	}
 	contents := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	size, err := contents.ReadFrom(io.LimitReader(file, onnxpb.MaxSize+1))
-	if size > onnxpb.MaxSize {
+	size, err := contents.ReadFrom(io.LimitReader(file, limits.FileBytes+1))
+	if size > limits.FileBytes {
 		return nil, errTooLarge
 	}
 	return contents.Bytes(), err

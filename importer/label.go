@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
 )
 
 // choosesClass lists the operators whose first result is a label, which jumps from class to class.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/graphtest"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 )

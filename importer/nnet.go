@@ -1,8 +1,8 @@
 package importer
 
 import (
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 func readNNet(f *chainfile.NNet) *Model {

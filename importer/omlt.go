@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 var isOMLTBounds = regexp.MustCompile(`^` + chainfile.ByteOrderMark + `?\s*\[`).Match

@@ -3,8 +3,8 @@ package importer
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
 )
 
 func identity(c *call) *tensor { return c.operand(0).reshaped(c.operand(0).shape) }

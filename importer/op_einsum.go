@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
 )
 
 // A subscripted tensor has a letter for each axis. Those that an ellipsis stands for are numbered -1, -2, ... from the last.

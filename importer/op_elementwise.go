@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // A template is a formula that is applied to tensors, element by element.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 

@@ -3,7 +3,7 @@ package importer
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
 )
 
 // This file has the operators that read or replace elements at constant indices. PyTorch writes them for

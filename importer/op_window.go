@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
 )
 
 // A window slides over the axes of a tensor that follow its batch and its channels.

@@ -1,7 +1,7 @@
 package importer
 
 import (
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )
 

@@ -3,7 +3,7 @@ package importer
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // settled remembers the formulas and constants that have become values of the graph.

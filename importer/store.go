@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
-	"github.com/relu2onnx/relu2onnx/internal/unpack"
+	"github.com/relu2onnx/relu2onnx/internal/base/unpack"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/limits"
 )
 
 // A store reads the constant tensors of a file.
@@ -81,7 +82,7 @@ func (s *store) readExternal(entries []*onnxpb.Entry, length int64) []byte {
 		refuse("its external data %s must lie inside the model's folder", quote(location))
 	case count("length", length) != length:
 		refuse("its external data has %d bytes, and its shape needs %d", count("length", length), length)
-	case s.external > onnxpb.MaxSize:
+	case s.external > limits.FileBytes:
 		refuse("the model has over 2 GB of external data")
 	}
 	raw, err := s.readPart(location, offset, length)

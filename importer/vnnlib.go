@@ -6,8 +6,8 @@ import (
 	"math/big"
 	"regexp"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Limits on a property.
@@ -41,17 +41,17 @@ type end struct {
 	upper bool
 }
 
-// limits holds the tightest value so far for each end.
-type limits map[end]*big.Rat
+// extremes holds the tightest value so far for each end.
+type extremes map[end]*big.Rat
 
-func (l limits) tighten(e end, value *big.Rat) {
+func (l extremes) tighten(e end, value *big.Rat) {
 	if old := l[e]; old == nil || (value.Cmp(old) < 0) == e.upper {
 		l[e] = value
 	}
 }
 
-// loosen makes the limits those of the least box that holds them and the others.
-func (l limits) loosen(others limits) {
+// loosen makes the extremes those of the least box that holds them and the others.
+func (l extremes) loosen(others extremes) {
 	for e, old := range l {
 		if value := others[e]; value == nil {
 			delete(l, e)
@@ -64,7 +64,7 @@ func (l limits) loosen(others limits) {
 // propertySides returns a box that holds every input that the property allows, and whether those are a union of boxes.
 func propertySides(data []byte) ([]formula.Side, bool) {
 	p := &property{rest: bytes.TrimPrefix(data, []byte(chainfile.ByteOrderMark)), line: 1, declared: map[string]variable{}}
-	box := limits{}
+	box := extremes{}
 	for token := p.next(); token != ""; token = p.next() {
 		if token != "(" {
 			p.refuse(token, `"(", so this is no .vnnlib, .nnet or OMLT bounds file`)
@@ -143,7 +143,7 @@ func (p *property) expect(want string) {
 }
 
 // condition reads a condition after its "(", and adds what it says of the inputs to box.
-func (p *property) condition(box limits, depth int) {
+func (p *property) condition(box extremes, depth int) {
 	if depth > maxNesting {
 		refuse("line %d: conditions are nested over %d deep", p.line, maxNesting)
 	}
@@ -153,9 +153,9 @@ func (p *property) condition(box limits, depth int) {
 			p.condition(box, depth+1)
 		}
 	case "or":
-		var hull limits
+		var hull extremes
 		for p.another() {
-			branch := limits{}
+			branch := extremes{}
 			if p.condition(branch, depth+1); hull == nil {
 				hull = branch
 			} else if !maps.EqualFunc(hull, branch, func(a, b *big.Rat) bool { return a.Cmp(b) == 0 }) {
@@ -183,7 +183,7 @@ func (p *property) another() bool {
 }
 
 // comparison closes a strict inequality, so the box holds every input that the property allows.
-func (p *property) comparison(box limits, relation byte) {
+func (p *property) comparison(box extremes, relation byte) {
 	left, right := p.term(0), p.term(0)
 	p.expect(")")
 	below, above := relation != '>', relation != '<'

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
 )
 
 // This file reads what a property declares: numbers in VNN-LIB 1.0, and tensors in 2.0.

@@ -3,7 +3,7 @@ package importer
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/chainfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/chainfile"
 )
 
 // findEnds takes the cut, if there is one, for the only output.

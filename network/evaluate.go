@@ -6,7 +6,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/relu2onnx/relu2onnx/internal/kernel"
+	"github.com/relu2onnx/relu2onnx/internal/base/kernel"
 )
 
 // Evaluate runs the network in its own type on a batch of inputs, stored row by

@@ -1,6 +1,6 @@
 package network
 
-import "github.com/relu2onnx/relu2onnx/internal/interval"
+import "github.com/relu2onnx/relu2onnx/internal/maths/interval"
 
 // Reproducible reports whether every row rounds at most once, however it is summed.
 // All runtimes that round to nearest in the network's type and keep subnormals then

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Scale returns x -> a*x in the given dimension, with weights of at most 1

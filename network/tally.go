@@ -3,7 +3,7 @@ package network
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Tally bounds the rounding error of one row of a Gemm, from the ranges of the

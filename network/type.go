@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Type is the IEEE 754 format in which a network is stored and run. Its value

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/relu2onnx/relu2onnx/internal/npy"
-	"github.com/relu2onnx/relu2onnx/internal/sheet"
+	"github.com/relu2onnx/relu2onnx/internal/formats/npy"
+	"github.com/relu2onnx/relu2onnx/internal/formats/sheet"
 )
 
 // csvSource yields the rows of a sheet in batches, as an array does.

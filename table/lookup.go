@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/relu2onnx/relu2onnx/internal/grid"
-	"github.com/relu2onnx/relu2onnx/internal/gridfile"
-	"github.com/relu2onnx/relu2onnx/internal/sheet"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
+	"github.com/relu2onnx/relu2onnx/internal/formats/gridfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/sheet"
 )
 
 type (

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/relu2onnx/relu2onnx/internal/parallel"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/base/parallel"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
 )
 
 // Function maps rows to rows. A network's evaluator is one.

@@ -9,11 +9,11 @@ import (
 	"io"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/npy"
-	"github.com/relu2onnx/relu2onnx/internal/parallel"
-	"github.com/relu2onnx/relu2onnx/internal/sheet"
-	"github.com/relu2onnx/relu2onnx/internal/unpack"
+	"github.com/relu2onnx/relu2onnx/internal/base/parallel"
+	"github.com/relu2onnx/relu2onnx/internal/base/unpack"
+	"github.com/relu2onnx/relu2onnx/internal/formats/npy"
+	"github.com/relu2onnx/relu2onnx/internal/formats/sheet"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Float is the set of types that a table is read into.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/internal/gridfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/gridfile"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 	"github.com/relu2onnx/relu2onnx/table"
 )

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/relu2onnx/relu2onnx/internal/npy"
+	"github.com/relu2onnx/relu2onnx/internal/formats/npy"
 )
 
 // Writer takes the rows of a table.

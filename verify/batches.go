@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/relu2onnx/relu2onnx/internal/parallel"
+	"github.com/relu2onnx/relu2onnx/internal/base/parallel"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

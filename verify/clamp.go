@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/verify/proof"
 )

@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/composite"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/composite"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

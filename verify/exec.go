@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/relu2onnx/relu2onnx/internal/adapter"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/adapter"
 )
 
 // ExecPrefix opens the name of a runtime that is the user's own program.

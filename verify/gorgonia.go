@@ -7,7 +7,7 @@ import (
 	"math"
 	"runtime/debug"
 
-	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

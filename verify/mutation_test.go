@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/short"
 	"github.com/relu2onnx/relu2onnx/network"

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/composite"
-	"github.com/relu2onnx/relu2onnx/internal/continuation"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/composite"
+	"github.com/relu2onnx/relu2onnx/internal/maths/continuation"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

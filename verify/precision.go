@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/arithmetic"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/arithmetic"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/band"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/band"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/verify/internal/checker"
 	"github.com/relu2onnx/relu2onnx/verify/internal/meaning"
 )

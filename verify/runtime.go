@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relu2onnx/relu2onnx/internal/parallel"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
-	"github.com/relu2onnx/relu2onnx/internal/python"
+	"github.com/relu2onnx/relu2onnx/internal/base/parallel"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/python"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/composite"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
-	"github.com/relu2onnx/relu2onnx/internal/gridfile"
-	"github.com/relu2onnx/relu2onnx/internal/sheet"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/composite"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
+	"github.com/relu2onnx/relu2onnx/internal/formats/gridfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/sheet"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
 )
 
 // ErrRuntime marks an error of a runtime or of its decoder, on a file that is valid.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // This file holds the theorems' size formulas. They go into reports, and no

@@ -8,7 +8,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/wave"
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Weierstrass is the sum of P^j cos(A^j pi x) over j >= 0, on [-Radius, Radius], at

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/limits"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -18,7 +18,7 @@ import (
 const largeFile, largeGrowth = 100e6, 10
 
 // hopeless is so far past what a file holds that the conversion's own refusal says it all. It is empirical.
-const hopeless = 2 * float64(onnxpb.MaxSize)
+const hopeless = 2 * float64(limits.FileBytes)
 
 // Forecast says in one line that a model's chain is likely to pass 100 MB and ten times the model's own
 // size, and why. Otherwise it returns "", as it does for a model that cannot be converted. It is an

@@ -11,10 +11,10 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/distil"
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
-	"github.com/relu2onnx/relu2onnx/internal/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/network/graph"
 )

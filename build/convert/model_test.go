@@ -11,8 +11,8 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/networktest"

@@ -18,11 +18,11 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/distil"
 	"github.com/relu2onnx/relu2onnx/build/internal/relative"
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/surrogate"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
-	"github.com/relu2onnx/relu2onnx/internal/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/fit"
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/gridtest"

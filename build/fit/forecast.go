@@ -5,7 +5,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
 )
 
 // forecast says, from a table's values alone, which passes cannot make its network smaller. It proves nothing.

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/internal/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/gridtest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/compile"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

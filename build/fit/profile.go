@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
-	"github.com/relu2onnx/relu2onnx/internal/factored"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/polyline"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/factored"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/polyline"
 )
 
 // profile is an interpolant of one input on a side of the box. From each joint to the next

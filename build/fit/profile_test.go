@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
-	"github.com/relu2onnx/relu2onnx/internal/polyline"
+	"github.com/relu2onnx/relu2onnx/internal/maths/polyline"
 )
 
 func thin(points polyline.Points, band float64) polyline.Points {

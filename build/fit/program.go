@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/compile"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/factored"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/factored"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
 )
 
 // prove states the division as a program, and has its ranges and residuals proved.

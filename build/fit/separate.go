@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/dense"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // node is a function of some inputs: own + rest + the products. Of those inputs, own and

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/gridtest"
 	"github.com/relu2onnx/relu2onnx/network"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/short"
 	"github.com/relu2onnx/relu2onnx/network"
 )

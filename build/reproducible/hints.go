@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
 	"github.com/relu2onnx/relu2onnx/network"
 )

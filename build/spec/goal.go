@@ -2,7 +2,7 @@ package spec
 
 import (
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Goal is what a builder approximates, before any type has rounded it.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/build/spline"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 	"github.com/relu2onnx/relu2onnx/network"

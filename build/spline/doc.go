@@ -14,7 +14,7 @@
 // where k is the term's level. How the terms are chosen affects only how good the
 // spline is. Its distance from a formula is proved afterwards, whatever they are.
 //
-// A bound rests on internal/dyadic (spline to formula), on network.go and tile.go
+// A bound rests on internal/maths/dyadic (spline to formula), on network.go and tile.go
 // (network to spline), on besov.go, which adds the two, and on spline.go and function.go.
 // The other files are heuristics and estimates.
 package spline

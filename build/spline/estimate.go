@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/dyadic"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
+	"github.com/relu2onnx/relu2onnx/internal/maths/dyadic"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // EstimateError estimates the L^r norm of the function less the spline, on the box.

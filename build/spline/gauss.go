@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/relu2onnx/relu2onnx/internal/dyadic"
+	"github.com/relu2onnx/relu2onnx/internal/maths/dyadic"
 	"gonum.org/v1/gonum/integrate/quad"
 )
 

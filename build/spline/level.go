@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // level holds the coefficients of one quasi-interpolant. They are wanted in runs along the last axis, so they

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/dyadic"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/dyadic"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // sampler takes a function's values on cells. Neighbouring cells share the nodes on their

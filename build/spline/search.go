@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Empirical constants of the search.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Space names the Besov space B^S_(P,Q) in which a function is taken to lie, the

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/relu2onnx/relu2onnx/build/spline"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/short"
 	"github.com/relu2onnx/relu2onnx/network"

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/dyadic"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/dyadic"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // tile is some neighbouring terms of one level, by ascending index. Its block is

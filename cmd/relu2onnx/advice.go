@@ -8,9 +8,9 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/convert"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/adapter"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
-	"github.com/relu2onnx/relu2onnx/internal/python"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/adapter"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/python"
 	"github.com/relu2onnx/relu2onnx/verify"
 )
 

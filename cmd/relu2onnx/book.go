@@ -8,7 +8,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/build/book"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // construction is one name under the book command.

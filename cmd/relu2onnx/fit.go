@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relu2onnx/relu2onnx/build/fit"
-	"github.com/relu2onnx/relu2onnx/internal/gridfile"
+	"github.com/relu2onnx/relu2onnx/internal/formats/gridfile"
 	"github.com/relu2onnx/relu2onnx/table"
 )
 

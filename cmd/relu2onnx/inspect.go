@@ -10,7 +10,7 @@ import (
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/verify"
 	"github.com/relu2onnx/relu2onnx/verify/proof"

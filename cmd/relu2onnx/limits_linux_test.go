@@ -12,7 +12,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 )
 

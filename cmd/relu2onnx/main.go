@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/relu2onnx/relu2onnx/cmd/relu2onnx/internal/memcap" // for any cap on memory
-	"github.com/relu2onnx/relu2onnx/internal/ballast"
+	"github.com/relu2onnx/relu2onnx/internal/base/ballast"
 )
 
 func main() {

@@ -16,7 +16,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"relu2onnx": main}) }

@@ -13,7 +13,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/claim"
 	"github.com/relu2onnx/relu2onnx/cmd/relu2onnx/internal/plot"
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/output"
+	"github.com/relu2onnx/relu2onnx/internal/base/output"
 	"github.com/relu2onnx/relu2onnx/table"
 	"github.com/relu2onnx/relu2onnx/verify"
 )

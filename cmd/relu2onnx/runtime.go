@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/relu2onnx/relu2onnx/internal/adapter"
-	"github.com/relu2onnx/relu2onnx/internal/python"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/adapter"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/python"
 	"github.com/relu2onnx/relu2onnx/verify"
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/relu2onnx/relu2onnx/internal/cleanup"
+	"github.com/relu2onnx/relu2onnx/internal/base/cleanup"
 )
 
 const (

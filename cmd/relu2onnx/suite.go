@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relu2onnx/relu2onnx/cmd/relu2onnx/internal/suite"
-	"github.com/relu2onnx/relu2onnx/internal/output"
+	"github.com/relu2onnx/relu2onnx/internal/base/output"
 )
 
 func (a *app) suite() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/relu2onnx/relu2onnx/internal/sheet"
+	"github.com/relu2onnx/relu2onnx/internal/formats/sheet"
 	"github.com/relu2onnx/relu2onnx/table"
 )
 

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -17,6 +17,8 @@ const (
 	Weights = 1 << 24
 	// Layers is the most layers of a network. The importer reads 2^20 messages, and a layer takes 7.
 	Layers = 149_000
+	// FileBytes is the length of the largest message that protobuf allows.
+	FileBytes = math.MaxInt32
 )
 
 // TooLargeError says that a job would need more of something than its limit allows.
@@ -77,8 +79,8 @@ func (s Size) Check(t network.Type, weights int) error {
 		return &TooLargeError{What: "layers", Limit: Layers}
 	case s.Weights > weights:
 		return &TooLargeError{What: "nonzero weights", Limit: int64(weights)}
-	case s.Bytes(t) > onnxpb.MaxSize:
-		return &TooLargeError{What: "bytes, the 2 GB that ONNX allows", Limit: onnxpb.MaxSize}
+	case s.Bytes(t) > FileBytes:
+		return &TooLargeError{What: "bytes, the 2 GB that ONNX allows", Limit: FileBytes}
 	}
 	return nil
 }

@@ -3,7 +3,7 @@ package graph
 import (
 	"cmp"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // activation is a formula of [Variable] with the constant factors and terms around

@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Digest returns the SHA-256 of the graph's content, in hexadecimal. Graphs with

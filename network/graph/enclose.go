@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Enclose sets out to intervals that hold each output's exact value at every

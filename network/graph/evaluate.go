@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/relu2onnx/relu2onnx/internal/kernel"
-	"github.com/relu2onnx/relu2onnx/internal/parallel"
+	"github.com/relu2onnx/relu2onnx/internal/base/kernel"
+	"github.com/relu2onnx/relu2onnx/internal/base/parallel"
 )
 
 // Evaluate runs the graph on a batch of inputs, stored row by row, and returns the

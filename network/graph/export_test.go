@@ -3,8 +3,8 @@ package graph
 import (
 	"math/big"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/polyline"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/polyline"
 )
 
 // Pieces opens an exactLine to the tests.

@@ -3,8 +3,8 @@ package graph
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/kernel"
+	"github.com/relu2onnx/relu2onnx/internal/base/kernel"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // A joiner evaluates a joint function on columns.

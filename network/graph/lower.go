@@ -3,8 +3,8 @@ package graph
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // A formula such as relu(relu(x)/sqrt(2) - 1) is piecewise linear, but its knots are

@@ -3,9 +3,9 @@ package graph
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/kernel"
+	"github.com/relu2onnx/relu2onnx/internal/base/kernel"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // A mapper evaluates a function on many values, as outer(activation(inner(x))). The activation

@@ -3,8 +3,8 @@ package graph
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // A line is x -> slope*x + offset, for one slope and one offset within the intervals.

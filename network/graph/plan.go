@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/relu2onnx/relu2onnx/internal/kernel"
+	"github.com/relu2onnx/relu2onnx/internal/base/kernel"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

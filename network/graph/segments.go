@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // A segment is value + slope*(x - anchor), from a point on. If the line's coefficients

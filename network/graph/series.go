@@ -3,7 +3,7 @@ package graph
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Series returns Taylor enclosures of the outputs, given one for each input, all of one

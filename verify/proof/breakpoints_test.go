@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/networktest"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/short"
 	"github.com/relu2onnx/relu2onnx/network"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // This file holds heuristics, which affect the work of a proof and not its truth.

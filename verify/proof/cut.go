@@ -3,7 +3,7 @@ package proof
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // cut is a plane across one side of a box. Its axis is negative if there is none.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // values encloses a model on its cell.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // This file holds heuristics, which decide how closely a [separator] encloses its sums, and not whether

@@ -3,7 +3,7 @@ package proof
 import (
 	"cmp"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // graph is a network seen as sums of broken lines. Each node is a number: an input, or a

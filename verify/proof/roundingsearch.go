@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/queue"
+	"github.com/relu2onnx/relu2onnx/internal/base/queue"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // roundingSearch is a branch and bound on the rounding. It holds a bound for each cell of a

@@ -5,8 +5,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Deviation returns a Lipschitz constant of G - f on the block's box, for a block of one input, from so many

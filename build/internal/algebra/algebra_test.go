@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/bigmath"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/exact"
 )

@@ -1,7 +1,7 @@
 package algebra
 
 import (
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // PowerShare returns the share of the nodes that are exponentials, logarithms, roots or reciprocals.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Graph holds the nodes of some formulas on a box. It is not safe for concurrent use.

@@ -1,9 +1,9 @@
 package algebra
 
 import (
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/polyline"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/polyline"
 )
 
 // Pieces returns how many linear pieces n has as a function of the quantity. It returns 0

@@ -1,6 +1,6 @@
 package algebra
 
-import "github.com/relu2onnx/relu2onnx/internal/formula"
+import "github.com/relu2onnx/relu2onnx/internal/maths/formula"
 
 // These limit the ratio of a divisor's ends, by which the error of a square over it grows. The second is for one
 // that takes a table itself, which might as well be that of its reciprocal, and then saves no product. They are empirical.

@@ -3,7 +3,7 @@ package algebra
 import (
 	"math/big"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // function applies op to parameters and to an argument that is not constant.

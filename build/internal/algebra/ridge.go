@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Ridges returns f with its products of exponentials, and of sines and cosines, written

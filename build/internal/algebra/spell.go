@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Choice is a kind of decision in writing an expansion out. Each has options, of which 0 is the usual one.

@@ -3,7 +3,7 @@ package algebra
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // The options for [Logarithms], in a product. Under a logarithm the first and the last change places.

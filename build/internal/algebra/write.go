@@ -1,6 +1,6 @@
 package algebra
 
-import "github.com/relu2onnx/relu2onnx/internal/formula"
+import "github.com/relu2onnx/relu2onnx/internal/maths/formula"
 
 // Variable is the name of the one variable in the formulas that this package writes.
 const Variable = "t"

@@ -1,6 +1,6 @@
 package block
 
-import "github.com/relu2onnx/relu2onnx/internal/interval"
+import "github.com/relu2onnx/relu2onnx/internal/maths/interval"
 
 // Drift returns the bounds of the package comment on how far rounding has moved the signal.
 func (s Signal) Drift() (stored, run, between float64) {

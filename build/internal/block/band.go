@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // This file turns absolute bands into the one symmetric tolerance that wirings aim at. An output may err by

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Hinge is the function relu(z - Knot), or relu(Knot - z) if Left is set.

@@ -3,7 +3,7 @@ package block
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
 )
 
 // This file notes the hints of a certificate while a circuit is wired. A checker trusts none of them,

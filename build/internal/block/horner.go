@@ -1,8 +1,8 @@
 package block
 
 import (
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Polynomial returns the sum of coefficients[i] t^i within tolerance, besides the

@@ -1,6 +1,6 @@
 package block
 
-import "github.com/relu2onnx/relu2onnx/internal/interval"
+import "github.com/relu2onnx/relu2onnx/internal/maths/interval"
 
 // Lemma states what is known of a block g that stands for a function G. It lets a
 // guarantee pass over the block in one step. Carried row by row, it would forget

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/polyline"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/polyline"
 )
 
 // PivotedLine is a broken line, and the knot from which its hinges point outward.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/polyline"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/polyline"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/claimtest"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/networktest"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/short"

@@ -1,6 +1,6 @@
 package block
 
-import "github.com/relu2onnx/relu2onnx/internal/interval"
+import "github.com/relu2onnx/relu2onnx/internal/maths/interval"
 
 // Product returns the product of one or more factors within tolerance, besides the
 // errors that they bring. It multiplies neighbours in pairs, six neurons wide a pair.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Search says how [Problem.Find] looks for a tolerance at which a wiring meets the problem. All of it

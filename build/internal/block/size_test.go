@@ -9,9 +9,8 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/export"
 	"github.com/relu2onnx/relu2onnx/importer"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 
@@ -51,7 +50,7 @@ func TestEachLimitIsMetWhileWiring(t *testing.T) {
 	} {
 		limit.options.Type = network.Float64
 		c, x := NewCircuit(unitBox, limit.options)
-		if p, err := c.Finish(limit.wire(c, x[1], limit.within)); err != nil || export.Size(p.Network) > onnxpb.MaxSize {
+		if p, err := c.Finish(limit.wire(c, x[1], limit.within)); err != nil || export.Size(p.Network) > limits.FileBytes {
 			t.Errorf("a circuit within %s gave the error %v", limit.name, err)
 		}
 		c, x = NewCircuit(unitBox, limit.options)

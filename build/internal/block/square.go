@@ -3,7 +3,7 @@ package block
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // steps returns the least number k of squaring steps with size 4^-(k+1) <= tolerance,

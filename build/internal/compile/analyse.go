@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/gains"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/gains"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // These are empirical.

@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/polyline"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/polyline"
 )
 
 // application is a function's argument, and then its design.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/gains"
-	"github.com/relu2onnx/relu2onnx/internal/program"
-	"github.com/relu2onnx/relu2onnx/internal/queue"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/gains"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/base/queue"
 )
 
 // Shares and gains are kept within these, so that no product of them is 0 times infinity.

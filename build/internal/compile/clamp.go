@@ -2,7 +2,7 @@ package compile
 
 import (
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 func (w *wirer) input(v int) block.Signal {

@@ -10,9 +10,9 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/claim"
-	"github.com/relu2onnx/relu2onnx/internal/gains"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/gains"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/gains"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/gains"
 )
 
 // LeastRelus estimates the ReLUs of an unranged plan from its gains at a few points, in a small part of the time that

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/bigmath"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/exact"
 	"github.com/relu2onnx/relu2onnx/network"

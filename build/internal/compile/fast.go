@@ -5,7 +5,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/densetime"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/densetime"
 )
 
 // A dense runtime pays for each layer, and for the product of two widths in a row. Blocks are told of the first, and

@@ -7,9 +7,9 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
 	"github.com/relu2onnx/relu2onnx/build/internal/unary"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // forecaster predicts a plan's size within a limit on depth, so that one that is past the limits

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
 )
 
 // A value that must wait for its reader travels in a lane: one neuron in each layer. Either it has

@@ -5,8 +5,8 @@ import (
 	"sort"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // maximum returns b + relu(a - b), whose slope in each argument is at most 1.

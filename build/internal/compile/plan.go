@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
 )
 
 // Plan is a program with what its front end knows of how to compute it. It holds for every

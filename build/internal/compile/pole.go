@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/gains"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/gains"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // blame says why a survey is not bounded.

@@ -3,8 +3,8 @@ package compile
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
 )
 
 // Every block of squares keeps a running sum, which takes a neuron in each of its layers. Blocks that

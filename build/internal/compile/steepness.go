@@ -4,8 +4,8 @@ import (
 	"context"
 	"iter"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // slopesOf yields the inexact values that a node reads, each with about the node's steepest slope in it.

@@ -3,7 +3,7 @@ package curve
 import (
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // chebyshev returns the coefficients of f's interpolant in the Chebyshev basis, and

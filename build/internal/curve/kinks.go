@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // SharpKinks returns the places inside x where the slope of f, which was sketched there, jumps by more than a straight piece

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Polynomial is the sum of Coefficients[i] t^i, where t = (x - Centre)/Radius lies

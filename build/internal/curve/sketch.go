@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // ErrTooRough reports a function with more detail than a [Sketch] may hold.

@@ -1,6 +1,6 @@
 package curve
 
-import "github.com/relu2onnx/relu2onnx/internal/interval"
+import "github.com/relu2onnx/relu2onnx/internal/maths/interval"
 
 // Enclosure encloses f at x.
 func Enclosure(f interval.Func, x float64) interval.Interval {

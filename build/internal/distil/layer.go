@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/dense"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/program"
-	"github.com/relu2onnx/relu2onnx/internal/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/surrogate"
 )
 
 // plane is an affine form of a teacher's coordinates: its constant, and then its slopes.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/internal/compile"
 	"github.com/relu2onnx/relu2onnx/build/internal/dense"
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/program"
-	"github.com/relu2onnx/relu2onnx/internal/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/surrogate"
 )
 
 // These are empirical.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"math"
 
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/program"
-	"github.com/relu2onnx/relu2onnx/internal/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 var errHopeless = errors.New("a proof would take too long")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/internal/compile"
 	"github.com/relu2onnx/relu2onnx/build/internal/dense"
-	"github.com/relu2onnx/relu2onnx/internal/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/surrogate"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

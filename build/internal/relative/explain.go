@@ -5,7 +5,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/internal/compile"
 	"github.com/relu2onnx/relu2onnx/build/spec"
-	"github.com/relu2onnx/relu2onnx/internal/band"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/band"
 )
 
 // explain lists the steps of the inner network, which may be nil, and then the heads. Errors are shares of the

@@ -3,8 +3,8 @@ package relative
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/band"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/band"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Quotient returns base plus the terms over w, within tolerance besides the errors that they bring. w is

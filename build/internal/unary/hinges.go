@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // pivot is the knot from which the hinges point outward. The middle one keeps their values,

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // lift returns the skeleton that equals a row of cells. Each of its parts is found by its

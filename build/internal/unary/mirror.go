@@ -7,7 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx/build/internal/block"
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // mirror is a guess that f on the short side of a centre follows from f on the long one.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // tryPolynomial considers one polynomial on the whole of a view. Each degree costs a product, so it

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/relu2onnx/relu2onnx/build/internal/curve"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // skeleton is a function made of broken lines and exact squares:

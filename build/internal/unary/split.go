@@ -3,7 +3,7 @@ package unary
 import (
 	"errors"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // findCut returns a place at which two tables would round less than one.

@@ -6,7 +6,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/bigmath"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/bigmath"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/exact"
 )

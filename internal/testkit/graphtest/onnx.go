@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/relu2onnx/relu2onnx/internal/onnxpb"
+	"github.com/relu2onnx/relu2onnx/internal/formats/onnxpb"
 )
 
 // Model describes a small ONNX file whose input is x and whose output is y.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/relu2onnx/relu2onnx/internal/adapter"
-	"github.com/relu2onnx/relu2onnx/internal/python"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/adapter"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/python"
 )
 
 // Script runs a Python program in a folder and returns what it prints. The test ends if it fails.

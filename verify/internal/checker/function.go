@@ -5,10 +5,10 @@ import (
 	"math"
 	"sync"
 
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // function checks the block of a node that applies a function to one value, or takes a length.

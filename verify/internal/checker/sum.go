@@ -3,8 +3,8 @@ package checker
 import (
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/queue"
+	"github.com/relu2onnx/relu2onnx/internal/base/queue"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 	"github.com/relu2onnx/relu2onnx/network"
 	"github.com/relu2onnx/relu2onnx/verify/proof"
 )

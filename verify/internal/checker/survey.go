@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/relu2onnx/relu2onnx/internal/gains"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/gains"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // maxSurveyWork limits what a certificate may ask for.

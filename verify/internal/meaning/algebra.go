@@ -3,9 +3,9 @@ package meaning
 import (
 	"context"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/interval"
-	"github.com/relu2onnx/relu2onnx/internal/ring"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/ring"
 )
 
 type (

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Normalised returns what the identities make of a formula, before and after it is multiplied out and its

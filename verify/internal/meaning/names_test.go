@@ -4,9 +4,9 @@ import (
 	"math"
 	"testing"
 
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/verify/internal/meaning"
 )
 

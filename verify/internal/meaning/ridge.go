@@ -3,7 +3,7 @@ package meaning
 import (
 	"math/big"
 
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // mergeAllWaves returns p with at most one wave in each term. It is used only on a difference that has to

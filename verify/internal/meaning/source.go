@@ -3,12 +3,12 @@ package meaning
 import (
 	"context"
 
-	"github.com/relu2onnx/relu2onnx/internal/certificate"
-	"github.com/relu2onnx/relu2onnx/internal/factored"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
-	"github.com/relu2onnx/relu2onnx/internal/grid"
-	"github.com/relu2onnx/relu2onnx/internal/program"
-	"github.com/relu2onnx/relu2onnx/internal/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/certificate"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/factored"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/grid"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/program"
+	"github.com/relu2onnx/relu2onnx/internal/analysis/surrogate"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // Table returns the stated program with a table's outputs for its outputs' targets. Its ranges, and

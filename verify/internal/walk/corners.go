@@ -4,7 +4,7 @@ import (
 	"context"
 	"math/big"
 
-	"github.com/relu2onnx/relu2onnx/internal/interval"
+	"github.com/relu2onnx/relu2onnx/internal/maths/interval"
 )
 
 // Corner is an end of a maximal linear piece of a network with one input.

@@ -19,7 +19,7 @@ import (
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/export"
-	"github.com/relu2onnx/relu2onnx/internal/densetime"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/densetime"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/pytest"
 	"github.com/relu2onnx/relu2onnx/network"

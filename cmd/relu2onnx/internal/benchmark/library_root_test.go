@@ -7,7 +7,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/build/book"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 	"github.com/relu2onnx/relu2onnx/table"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/build/spline"
 	"github.com/relu2onnx/relu2onnx/cmd/relu2onnx/internal/plot"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build"
 	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/cmd/relu2onnx/internal/plot"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // depth sets the deep network for x^2 on [0, 1] beside the best of one hidden layer.

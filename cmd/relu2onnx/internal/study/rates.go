@@ -7,7 +7,7 @@ import (
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/build/book"
 	"github.com/relu2onnx/relu2onnx/cmd/relu2onnx/internal/plot"
-	"github.com/relu2onnx/relu2onnx/internal/formula"
+	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 )
 
 // rates follows four constructions down to small errors.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/relu2onnx/relu2onnx"
 	"github.com/relu2onnx/relu2onnx/cmd/relu2onnx/internal/plot"
-	"github.com/relu2onnx/relu2onnx/internal/output"
+	"github.com/relu2onnx/relu2onnx/internal/base/output"
 	"github.com/relu2onnx/relu2onnx/network"
 )
 

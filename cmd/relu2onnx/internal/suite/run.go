@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/relu2onnx/relu2onnx/internal/arithmetic"
-	"github.com/relu2onnx/relu2onnx/internal/parallel"
-	"github.com/relu2onnx/relu2onnx/internal/progress"
+	"github.com/relu2onnx/relu2onnx/internal/base/parallel"
+	"github.com/relu2onnx/relu2onnx/internal/base/progress"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/arithmetic"
 	"github.com/relu2onnx/relu2onnx/verify"
 )
 

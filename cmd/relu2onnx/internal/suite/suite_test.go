@@ -14,7 +14,7 @@ import (
 	"testing/fstest"
 
 	"github.com/relu2onnx/relu2onnx/cmd/relu2onnx/internal/suite"
-	"github.com/relu2onnx/relu2onnx/internal/python"
+	"github.com/relu2onnx/relu2onnx/internal/runtimes/python"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/pytest"
 	"github.com/relu2onnx/relu2onnx/verify"
 )
