@@ -159,6 +159,16 @@ func TestRangeKeepsItsSignAtAMultipleZero(t *testing.T) {
 	}
 }
 
+func TestASearchWithoutSplitsCountsItsWork(t *testing.T) {
+	const inputs, work = 600, 1 << 30
+	sum := "(" + repeat("x#", "+", inputs) + ")"
+	p, box := compile(t, sum+"*sin"+sum, repeat("x#=0:1", ",", inputs))
+	left := work
+	if p.Tight(t.Context(), box, &left); work-left < inputs*inputs {
+		t.Errorf("%d slopes of %d steps count as %d", inputs, inputs, work-left)
+	}
+}
+
 func TestProofsStopWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

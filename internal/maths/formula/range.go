@@ -137,6 +137,9 @@ func (o objective) minimum(ctx context.Context, box Box, a aim) (interval.Interv
 	}
 	add(box, candidate{lowerBound: interval.Entire().Lo})
 	splits := max(a.work/o.f.cost(), min(someSplits, someSplits*a.work/o.f.cost()))
+	if splits == 0 { // otherwise the first round pays for the first cell
+		*a.left -= o.f.cost()
+	}
 	for range splits {
 		least := open.First()
 		low, high, ok := split(least.face, box, o.f.used)
