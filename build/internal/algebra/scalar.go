@@ -66,22 +66,18 @@ func constant(e *formula.Expr, key string) (Scalar, error) {
 
 // Value encloses s.
 func (s Scalar) Value() interval.Interval {
-	var value interval.Interval
-	if n, d, ok := s.short(); ok {
-		value = interval.Point(float64(n)).Div(interval.Point(float64(d)))
-	} else {
-		value = interval.FromRat(s.rat)
+	switch {
+	case s.rat == nil:
+		return interval.Interval{}
+	case s.unit == nil:
+		return interval.FromRat(s.rat)
 	}
-	if s.unit == nil {
-		return value
-	}
-	return value.Mul(s.unit.value)
+	return interval.FromRat(s.rat).Mul(s.unit.value)
 }
 
-// short returns the rational part as a fraction of two integers that floats can hold, if it is one. Nearly all
-// are, and need no math/big.
+// short returns the rational part as a fraction of two int64s, if it is one. Nearly all are, and need no math/big.
 func (s Scalar) short() (n, d int64, ok bool) {
-	const digits = 53
+	const digits = 63
 	switch {
 	case s.rat == nil:
 		return 0, 1, true

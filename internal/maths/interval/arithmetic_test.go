@@ -201,6 +201,19 @@ func TestKnownArithmetic(t *testing.T) {
 	}
 }
 
+func TestFromRatIsTightestForShortFractions(t *testing.T) {
+	r := seeded()
+	integer := func() int64 { return 1 + r.Int64N(1<<[]int{3, 30, 53, 54, 55}[r.IntN(5)]) }
+	for range short.Trials(3000) {
+		x := big.NewRat(integer()-integer(), []int64{1, integer()}[r.IntN(2)])
+		got := FromRat(x)
+		lo, hi := rat(got.Lo).Cmp(x), rat(got.Hi).Cmp(x)
+		if isExact := lo == 0 && hi == 0; !isExact && (lo >= 0 || hi <= 0 || math.Nextafter(got.Lo, got.Hi) != got.Hi) {
+			t.Fatalf("FromRat(%v) = %v", x, got)
+		}
+	}
+}
+
 func TestFromRatIsTightest(t *testing.T) {
 	r := seeded()
 	for range short.Trials(3000) {

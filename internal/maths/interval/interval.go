@@ -48,6 +48,15 @@ func FromRat(r *big.Rat) Interval {
 	if r == nil {
 		return Entire()
 	}
+	// Most are quotients of two integers that floats can hold, which need no math/big.
+	const digits = 53
+	if n := r.Num(); n.BitLen() <= digits {
+		if r.IsInt() {
+			return Point(float64(n.Int64()))
+		} else if d := r.Denom(); d.BitLen() <= digits {
+			return Point(float64(n.Int64())).Div(Point(float64(d.Int64())))
+		}
+	}
 	x, exact := r.Float64()
 	switch {
 	case exact || math.IsInf(x, 0):
