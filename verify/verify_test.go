@@ -189,6 +189,14 @@ func TestOverflowIsRefuted(t *testing.T) {
 	}
 }
 
+func TestAConstantBelowEveryFloatIsNotTakenForZero(t *testing.T) {
+	identity := fileOf(network.Float64, nil, network.Dense(1, []float64{1}, []float64{0}))
+	const twiceX = "x+x*2^-1100*2^1000*2^100"
+	if r := must.Get(Bytes(t.Context(), identity, optionsOf(twiceX, "0:1", 1e-3))); r.Verdict == Proved {
+		t.Errorf("x is proved to be %s", twiceX)
+	}
+}
+
 func TestBadRequests(t *testing.T) {
 	claimed := fileOf(network.Float32, squareClaim(network.Float32), squareLayers()...)
 	between, undefined := squareClaim(network.Float32), squareClaim(network.Float32)

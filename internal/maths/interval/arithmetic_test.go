@@ -214,6 +214,16 @@ func TestFromRatIsTightestForShortFractions(t *testing.T) {
 	}
 }
 
+func TestFromRatHoldsWhatUnderflows(t *testing.T) {
+	tiniest := Interval{Hi: math.SmallestNonzeroFloat64}
+	for _, e := range []uint{1075, 1076, 1100, 5000} {
+		x := new(big.Rat).SetFrac(big.NewInt(1), new(big.Int).Lsh(big.NewInt(1), e))
+		if above, below := FromRat(x), FromRat(new(big.Rat).Neg(x)); above != tiniest || below != tiniest.Neg() {
+			t.Errorf("2^-%d is in %v, and its negative in %v", e, above, below)
+		}
+	}
+}
+
 func TestFromRatIsTightest(t *testing.T) {
 	r := seeded()
 	for range short.Trials(3000) {

@@ -59,7 +59,7 @@ func FromRat(r *big.Rat) Interval {
 	}
 	x, exact := r.Float64()
 	switch {
-	case exact || math.IsInf(x, 0):
+	case exact && x != 0 || math.IsInf(x, 0): // math/big calls some underflows to 0 exact
 		return Point(x)
 	case new(big.Rat).SetFloat64(x).Cmp(r) < 0:
 		return Interval{x, math.Nextafter(x, math.Inf(1))}
