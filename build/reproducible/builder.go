@@ -22,17 +22,35 @@ func (b Builder) Goal() (spec.Goal, error) {
 	return b.Original.Goal()
 }
 
-// Solve implements [spec.Builder]. Rewriting deepens and widens, so where the original does not fit
-// once it is rewritten, a shallower or narrower one may. For formulas a narrower one may also cost
-// less, since wide rows over the inputs are the dearest.
+// Solve implements [spec.Builder]. Divisions and shared sums make long rows, which rewriting makes dear, so a
+// small network for formulas is also built without them.
 func (b Builder) Solve(ctx context.Context, r spec.Request) (*spec.Result, error) {
-	const attempts, usualGrowth, narrower = 8, 2.5, 0.75 // empirical
+	const longRows = spec.RationalCells | spec.Quotients | spec.SharedSums
+	const fewNonzeros = 256 // empirical: they save a larger network more than they cost
 	ctx = cmp.Or(ctx, context.Background())
 	goal, err := b.Goal()
 	if err != nil {
 		return nil, err
 	}
 	r.Preferences = r.Or(goal.Preferences)
+	best, err := b.fit(ctx, goal, r)
+	mayGain := err == nil && nonzeros(best) <= fewNonzeros || errors.As(err, new(*shapeError))
+	if !mayGain || goal.Formulas == nil {
+		return best, err
+	}
+	r.Skip |= longRows
+	other, otherErr := b.fit(ctx, goal, r)
+	if otherErr == nil && (err != nil || r.Minimize.Less(other.Network.Measures(), best.Network.Measures())) {
+		return other, nil
+	}
+	return best, cmp.Or(ctx.Err(), err)
+}
+
+// fit looks for an original that is within the limits once it is rewritten. Rewriting deepens and widens, so where
+// the first is not, a shallower or narrower one may be. For formulas a narrower one may also cost less, since wide
+// rows over the inputs are the dearest.
+func (b Builder) fit(ctx context.Context, goal spec.Goal, r spec.Request) (*spec.Result, error) {
+	const attempts, usualGrowth, narrower, narrow = 8, 2.5, 0.75, 10 // empirical
 	limits := r.Shape()
 	r.MaxNonzeros = min(cmp.Or(r.MaxNonzeros, maxNonzeros), maxWeights(goal, limits))
 	built, err := b.Original.Solve(ctx, r)
@@ -48,6 +66,8 @@ func (b Builder) Solve(ctx context.Context, r spec.Request) (*spec.Result, error
 		}
 		if m := built.Network.Measures(); isMiss && !limits.Allows(missed.least.Depth, 0) {
 			r.MaxDepth = max(1, min(m.Depth-1, 1+m.Depth*limits.Depth/missed.least.Depth))
+		} else if limits.Width > 0 && m.Width <= narrow { // one neuron more or less changes the whole design
+			r.MaxWidth = max(1, m.Width-1)
 		} else {
 			r.MaxWidth = max(1, int(narrower*float64(m.Width)))
 		}

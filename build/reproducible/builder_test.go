@@ -12,6 +12,7 @@ import (
 	"github.com/relu2onnx/relu2onnx/build/spec"
 	"github.com/relu2onnx/relu2onnx/internal/maths/formula"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/claimtest"
+	"github.com/relu2onnx/relu2onnx/internal/testkit/must"
 	"github.com/relu2onnx/relu2onnx/internal/testkit/networktest"
 	"github.com/relu2onnx/relu2onnx/network"
 )
@@ -91,5 +92,24 @@ func TestLimitsHoldAfterRewriting(t *testing.T) {
 	_, err := reproducible.Builder{Original: &f}.Solve(t.Context(), spec.Request{Type: network.Float64, Eps: 1e-4})
 	if _, ok := errors.AsType[*spec.LimitError](err); !ok {
 		t.Errorf("one hidden layer gave %v", err)
+	}
+}
+
+// The smallest original has a rational cell, whose divisor lengthens every row.
+func TestAnOriginalWithShortRowsIsTried(t *testing.T) {
+	f, r := compile(t, "exp(x)", "x=0:1"), spec.Request{Type: network.Float64, Eps: 1e-3}
+	smallest := must.Have(f.Solve(t.Context(), r))(t).Network
+	rewritten := must.Have(reproducible.Rewrite(t.Context(), smallest, spec.Shape{}))(t)
+	result := must.Have(reproducible.Builder{Original: f}.Solve(t.Context(), r))(t)
+	if got, rival := result.Network.Measures().Nonzeros, rewritten.Measures().Nonzeros; got >= rival {
+		t.Errorf("%d nonzeros, and the smallest original rewrites to %d", got, rival)
+	}
+}
+
+func TestNarrowOriginalsAreTriedOneByOne(t *testing.T) {
+	r := spec.Request{Type: network.Float64, Eps: 1e-3, Preferences: spec.Preferences{MaxWidth: 6}}
+	result := must.Have(reproducible.Builder{Original: compile(t, "x/y", "x=1:2,y=1:3")}.Solve(t.Context(), r))(t)
+	if width := result.Network.Measures().Width; width > 6 || !result.Network.Reproducible() {
+		t.Errorf("the width is %d, reproducible: %v", width, result.Network.Reproducible())
 	}
 }
