@@ -47,11 +47,9 @@ func (b *bracket) isNear(hi float64) bool {
 	return hi-b.good.hi <= (b.good.hi-b.start.hi)*shortfall
 }
 
-// isTight reports whether the good cell is long enough. The strain is flat where a cell inherits most of its
-// miss from the one before, so a strain near 1 does not show that alone: the secant from above must agree.
-func (b *bracket) isTight() bool {
-	return b.isNear(b.bad.hi) || b.hasBad() && b.isNear(b.fromAbove) && b.good.strain >= 1-shortfall
-}
+// isTight reports whether the good cell is long enough. A strain near 1 would not show that: it is flat where
+// a cell inherits most of its miss from the one before.
+func (b *bracket) isTight() bool { return b.isNear(b.bad.hi) }
 
 // aim returns the next end to try.
 func (b *bracket) aim() float64 {
