@@ -160,6 +160,7 @@ func rough(r Request) Request {
 func (j job) bestEps(ctx context.Context, r Request, guess float64) (best float64, found bool) {
 	const stepsDown, worthAStep, pastRounding, longestStep = 3, 1.5, 1.7, 16
 	const pastEstimate, credible = 1.1, 6 // a refusal's estimate is believed up to so many times its eps
+	const pastBound = 1.03                // a network that errs by far less than its eps is likely to be found again
 	var built *spec.Result
 	missed, estimate := levelOf(r), 0.0
 	for _, factor := range []float64{pastEstimate, 2, 8, 0x1p6, 0x1p10, 0x1p15, 0x1p20, 0x1p26, 0x1p33, 0x1p40} {
@@ -185,7 +186,7 @@ func (j job) bestEps(ctx context.Context, r Request, guess float64) (best float6
 	for range stepsDown {
 		level := max(math.Sqrt(missed)*math.Sqrt(best), best/longestStep)
 		if r.Tolerance.IsZero() {
-			level = max(level, worthAStep*built.Claim.RoundingBound)
+			level = min(max(level, worthAStep*built.Claim.RoundingBound), pastBound*built.Claim.Bound)
 		}
 		level = spec.RoundUp(level)
 		if lower := spec.RoundUp(best / pastRounding); r.Type == Float32 && lower > worthAStep*missed {

@@ -164,10 +164,13 @@ func (c *Compiler) Compile(ctx context.Context, p *Plan, shape spec.Shape) (*Out
 	return found, err
 }
 
+// Rounding that is estimated at up to so many times eps may yet be proved below it. It is empirical.
+const hopeful = 2
+
 // compileWithoutGains is for a program that approximates nothing. It takes a brief survey, and a full one only if that
 // may turn a refusal. It returns neither a network nor an error if gains are to be tried.
 func (j *job) compileWithoutGains(ctx context.Context, shape spec.Shape) (found *Outcome, err error) {
-	const hopeful, farOff = 2, 16 // times eps; empirical
+	const farOff = 16 // times eps; empirical
 	tooLargeForGains := j.surveyed() > rangingWork
 	for _, brief := range []bool{true, false} {
 		if err := j.surveyRanges(ctx, brief); err != nil {
@@ -212,7 +215,7 @@ func (j *job) compileUnranged(ctx context.Context, shape spec.Shape) (*Outcome, 
 			return found, err
 		}
 		// Each cap that is passed shows the estimate to be that much too low.
-		if noise := caution / firstCaution * j.survey.Worst(j.ownRounding()); noise > j.problem.Eps && !j.problem.For.IsExact() { // wider caps would only loosen the gains
+		if noise := caution / firstCaution * j.survey.Worst(j.ownRounding()); noise > hopeful*j.problem.Eps && !j.problem.For.IsExact() { // wider caps would only loosen the gains
 			return nil, &spec.UnreachableError{Eps: j.problem.Eps, Best: min(moreCaution*noise, withoutGains), Type: j.problem.Type, Estimated: true}
 		}
 		caution *= moreCaution
