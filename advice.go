@@ -155,38 +155,41 @@ func rough(r Request) Request {
 	return r
 }
 
-// bestEps climbs from a guess to a tolerance that is met, and then comes down a few steps toward
-// that network's rounding.
+// bestEps climbs from a guess to a tolerance that is met, and then comes down.
 func (j job) bestEps(ctx context.Context, r Request, guess float64) (best float64, found bool) {
-	const stepsDown, worthAStep, pastRounding, longestStep = 3, 1.5, 1.7, 16
 	const pastEstimate, credible = 1.1, 6 // a refusal's estimate is believed up to so many times its eps
-	const pastBound = 1.03                // a network that errs by far less than its eps is likely to be found again
-	var built *spec.Result
 	missed, estimate := levelOf(r), 0.0
 	for _, factor := range []float64{pastEstimate, 2, 8, 0x1p6, 0x1p10, 0x1p15, 0x1p20, 0x1p26, 0x1p33, 0x1p40} {
-		best = spec.RoundUp(max(factor*guess, pastEstimate*estimate))
-		tried, err := j.construct(ctx, atLevel(r, best))
+		level := spec.RoundUp(max(factor*guess, pastEstimate*estimate))
+		built, err := j.construct(ctx, atLevel(r, level))
 		if err == nil {
-			built = tried.Result
+			if estimate > factor*guess { // the estimate has proved good
+				missed = estimate
+			}
+			return j.descend(ctx, r, missed, level, built.Result), true
 		}
-		if err == nil && estimate > factor*guess { // the estimate has proved good
-			missed = estimate
-		}
-		if err == nil || limits.IsTooLarge(err) || ctx.Err() != nil {
+		if limits.IsTooLarge(err) || ctx.Err() != nil {
 			break
 		}
-		missed, estimate = best, 0
-		if unreachable, ok := errors.AsType[*UnreachableError](err); ok && r.Tolerance.IsZero() && unreachable.Best < credible*best {
+		missed, estimate = level, 0
+		if unreachable, ok := errors.AsType[*UnreachableError](err); ok && r.Tolerance.IsZero() && unreachable.Best < credible*level {
 			estimate = unreachable.Best
 		}
 	}
-	if built == nil {
-		return 0, false
-	}
-	for range stepsDown {
+	return 0, false
+}
+
+// descend takes a few steps from a tolerance that was met toward one that was missed, or toward the network's rounding.
+func (j job) descend(ctx context.Context, r Request, missed, best float64, built *spec.Result) float64 {
+	const stepsDown, worthAStep, pastRounding, longestStep = 3, 1.5, 1.7, 16
+	const pastBound = 1.03 // a network that errs by far less than its eps is likely to be found again
+	for steps := 0; steps < stepsDown; {
 		level := max(math.Sqrt(missed)*math.Sqrt(best), best/longestStep)
 		if r.Tolerance.IsZero() {
-			level = min(max(level, worthAStep*built.Claim.RoundingBound), pastBound*built.Claim.Bound)
+			level = max(level, worthAStep*built.Claim.RoundingBound)
+			if reached := pastBound * built.Claim.Bound; reached > missed {
+				level = min(level, reached)
+			}
 		}
 		level = spec.RoundUp(level)
 		if lower := spec.RoundUp(best / pastRounding); r.Type == Float32 && lower > worthAStep*missed {
@@ -195,13 +198,17 @@ func (j job) bestEps(ctx context.Context, r Request, guess float64) (best float6
 		if worthAStep*level > best {
 			break
 		}
-		if tighter := j.builds(ctx, atLevel(r, level)); tighter != nil {
+		tighter := j.builds(ctx, atLevel(r, level))
+		if tighter == nil || level > 2*best/longestStep { // a long step that succeeds only makes up for a wild guess
+			steps++
+		}
+		if tighter != nil {
 			best, built = level, tighter
 		} else {
 			missed = level
 		}
 	}
-	return best, true
+	return best
 }
 
 // enough returns limits within which a network was built, or none. It raises those that were asked

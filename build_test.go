@@ -162,3 +162,25 @@ func BenchmarkWrite(b *testing.B) {
 		})
 	}
 }
+
+func TestAdviceComesDownFromAWildEstimate(t *testing.T) {
+	const least = 1e-3
+	for name, c := range map[string]struct {
+		estimate, within float64
+		isExact          bool // its bound is all rounding, whatever eps is
+	}{"approximate": {1e3, 4, false}, "exact": {4 * least, 1.2, true}} {
+		_, err := Build(t.Context(), builderFunc(func(dtype network.Type, eps float64) (*spec.Result, error) {
+			if eps < least {
+				return nil, &UnreachableError{Eps: eps, Best: c.estimate, Type: dtype, Estimated: true}
+			}
+			built, err := identity(dtype, eps, 1, "x")
+			if c.isExact {
+				built.Claim.Bound, built.Claim.RoundingBound = least, least
+			}
+			return built, err
+		}), Options{Eps: 1e-5, Type: Float64})
+		if advice, ok := errors.AsType[*UnreachableError](err); !ok || advice.Estimated || advice.Best < least || advice.Best > c.within*least {
+			t.Errorf("%s: got %v, want about %v", name, err, least)
+		}
+	}
+}
