@@ -7,8 +7,10 @@ import (
 	"fmt"
 
 	"github.com/relu2onnx/relu2onnx/importer"
+	"github.com/relu2onnx/relu2onnx/internal/base/parallel"
 	"github.com/relu2onnx/relu2onnx/internal/base/progress"
 	"github.com/relu2onnx/relu2onnx/internal/limits"
+	"github.com/relu2onnx/relu2onnx/network"
 )
 
 // ErrRuntime marks an error of a runtime or of its decoder, on a file that is valid.
@@ -51,16 +53,19 @@ func Bytes(ctx context.Context, data []byte, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	second, err := confirmWeights(data, n)
-	if err != nil {
+	var (
+		second    *network.Network
+		secondErr error
+		decoding  parallel.Group
+	)
+	decoding.Go(func() { second, secondErr = confirmWeights(data, n) })
+	search := searcher{n, target, space, effortFor(n, statement.Target, statement.unwrittenCost(target)), statement}
+	probes, err := search.run(ctx)
+	decoding.Wait()
+	if err := cmp.Or(secondErr, err); err != nil {
 		return nil, err
 	}
 
-	search := searcher{n, target, space, effortFor(n, statement.Target, statement.unwrittenCost(target)), statement}
-	probes, err := search.run(ctx)
-	if err != nil {
-		return nil, err
-	}
 	report := &Report{File: model, Network: n, Bytes: model.Size, Statement: statement, Checked: statement}
 	if probes, err = report.deepen(ctx, search, probes, options); err != nil {
 		return nil, err

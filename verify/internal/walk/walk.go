@@ -73,6 +73,9 @@ func (w *Walker) Walk(ctx context.Context, s Segment, depth int, budget int64, v
 	first := w.level(0)
 	w.reset(first)
 	for i := range w.inputs {
+		if w.steps > d.limit {
+			return false
+		}
 		x := &w.inputs[i]
 		x.offset.set(factorOf(s.From[i]))
 		x.slope.set(factorOf(s.To[i]))
