@@ -205,7 +205,8 @@ func TestFromRatIsTightestForShortFractions(t *testing.T) {
 	r := seeded()
 	integer := func() int64 { return 1 + r.Int64N(1<<[]int{3, 30, 53, 54, 55}[r.IntN(5)]) }
 	for range short.Trials(3000) {
-		x := big.NewRat(integer()-integer(), []int64{1, integer()}[r.IntN(2)])
+		a, b := integer(), integer()
+		x := big.NewRat(a-b, []int64{1, integer()}[r.IntN(2)])
 		got := FromRat(x)
 		lo, hi := rat(got.Lo).Cmp(x), rat(got.Hi).Cmp(x)
 		if isExact := lo == 0 && hi == 0; !isExact && (lo >= 0 || hi <= 0 || math.Nextafter(got.Lo, got.Hi) != got.Hi) {
