@@ -28,6 +28,7 @@ type draft struct {
 // and proves them in order of size until one holds.
 func (s *search) tryTables(views []*view) error {
 	var drafts []draft
+	var nearest recipe // of those that missed
 	bound := s.bestCost()
 	for _, v := range views {
 		for _, kind := range s.shapes(v, bound) {
@@ -35,9 +36,17 @@ func (s *search) tryTables(views []*view) error {
 			if !ok {
 				continue
 			}
+			before := s.leastTotal
 			if d, ok := s.draft(r, bound); ok {
 				drafts, bound = append(drafts, d), min(bound, s.cost(d.plan))
+			} else if s.leastTotal < before && kind.degree > 1 {
+				nearest = r
 			}
+		}
+	}
+	if math.IsInf(bound, 0) && nearest.view != nil {
+		if d, ok := s.rescue(nearest); ok {
+			drafts, bound = append(drafts, d), s.cost(d.plan)
 		}
 	}
 	s.sortByCost(drafts)

@@ -41,21 +41,40 @@ func (s *search) refine(d draft) draft {
 	}
 	// Empirical: more trials cost time and save a few weights, which matter most in a small table.
 	const minTrials, maxTrials, trialKnots = 4, 16, 200
-	const spread = 1.5 // the odds of the share vary by 1/2 to 2, and the lever by 5/8 to 11/8
-	// The R2 low-discrepancy sequence spreads the trials evenly over shares and levers.
-	const uStep, vStep = 0.7548776662, 0.5698402910
 	first := d.recipe
 	for i := range min(maxTrials, minTrials+trialKnots/len(d.fit.knots())) {
-		_, u := math.Modf(float64(float64(i) * uStep))
-		_, v := math.Modf(float64(float64(i) * vStep))
-		odds := float64(first.share / (1 - first.share) * math.FMA(spread*u, u, 0.5))
-		r := first
-		r.share = odds / (1 + odds)
-		r.shape.lever *= math.FMA(v-0.5, spread*math.Abs(v-0.5), 1)
-		try(s.filled(r))
+		try(s.filled(first.variation(i)))
 	}
 	tryPivots()
 	return d
+}
+
+// variation returns the i-th of a sequence of recipes near this one.
+func (r recipe) variation(i int) recipe {
+	const spread = 1.5 // the odds of the share vary by 1/2 to 2, and the lever by 5/8 to 11/8; empirical
+	// The R2 low-discrepancy sequence spreads them evenly over shares and levers.
+	const uStep, vStep = 0.7548776662, 0.5698402910
+	_, u := math.Modf(float64(float64(i) * uStep))
+	_, v := math.Modf(float64(float64(i) * vStep))
+	odds := float64(r.share / (1 - r.share) * math.FMA(spread*u, u, 0.5))
+	r.share = odds / (1 + odds)
+	r.shape.lever *= math.FMA(v-0.5, spread*math.Abs(v-0.5), 1)
+	return r
+}
+
+// rescue tries variations of a recipe that rounding kept from the tolerance. That of a short table varies
+// by a factor of two among them.
+func (s *search) rescue(r recipe) (draft, bool) {
+	const trials, nearMiss = 8, 2.5 // empirical
+	if cells, _ := s.march(r, math.Inf(1)); len(cells) > manyCells || s.leastTotal > nearMiss*s.Tolerance {
+		return draft{}, false
+	}
+	for i := range trials {
+		if d, ok := s.draft(r.variation(i), math.Inf(1)); ok {
+			return d, true
+		}
+	}
+	return draft{}, false
 }
 
 // filled returns the recipe with a band just wide enough for the nearest whole number of cells.
