@@ -96,8 +96,8 @@ func (a *algebra) newExpression(f *formula.Expr, size int) *expression {
 	a.room.Take(1, perFormula+size*perOperation)
 	e := &expression{formula: f, size: size}
 	if r, ok := f.Rat(); ok {
-		if x, exact := r.Float64(); exact && (x != 0 || r.Sign() == 0) { // math/big calls some underflows to 0 exact
-			e.value = &x
+		if x := interval.FromRat(r); x.IsPoint() {
+			e.value = &x.Lo
 		}
 	}
 	return e
