@@ -2,7 +2,6 @@ package importer_test
 
 import (
 	"archive/zip"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,12 +13,6 @@ import (
 )
 
 const corpus, samples = "../../shared/corpus", 16
-
-func needCorpus(t *testing.T) {
-	if _, err := os.Stat(corpus); err != nil && os.Getenv("CI") == "" {
-		t.Skip("there is no model corpus beside the checkout")
-	}
-}
 
 // reference returns the rows of an array in the .io.npz file beside a model.
 func reference(t *testing.T, model, array string, columns int) []float64 {
@@ -49,7 +42,7 @@ func checkReference(t *testing.T, path string, m *importer.Model) {
 }
 
 func TestCorpus(t *testing.T) {
-	needCorpus(t)
+	must.Find(t, corpus)
 	paths, err := filepath.Glob(corpus + "/*/*.*nn[xe]*")
 	must.Succeed(t, err)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return filepath.Ext(path) == ".data" })
@@ -110,7 +103,7 @@ func TestDigestsAndOutputsOfExportedModels(t *testing.T) {
 }
 
 func TestCorpusBoxes(t *testing.T) {
-	needCorpus(t)
+	must.Find(t, corpus)
 	for name, want := range map[string]string{
 		"acasxu_prop_1.vnnlib":       "0.6:0.679857769,-0.5:0.5,-0.5:0.5,0.45:0.5,-0.5:-0.45",
 		"acasxu_prop_3.vnnlib":       ",0.3:0.5,0.3:0.5",

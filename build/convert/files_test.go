@@ -21,12 +21,6 @@ import (
 
 const corpus = "../../../shared/corpus/"
 
-func needCorpus(t testing.TB) {
-	if _, err := os.Stat(corpus); err != nil && os.Getenv("CI") == "" {
-		t.Skip("there is no model corpus beside the checkout")
-	}
-}
-
 func TestOnnxruntimeAgreesOnSourceAndResult(t *testing.T) {
 	pytest.Python(t)
 	const sourceRounding = 1e-5
@@ -82,7 +76,7 @@ func checkOnSamples(t testing.TB, g *graph.Graph, result *spec.Result) {
 }
 
 func TestPiecewiseLinearCorpus(t *testing.T) {
-	needCorpus(t)
+	must.Find(t, corpus)
 	rng, converted := rand.New(rand.NewPCG(19, 20)), 0
 	for _, path := range must.Have(filepath.Glob(corpus + "*/*.*nn[xe]*"))(t) {
 		if filepath.Ext(path) == ".data" || filepath.Base(path) == "mnist_softmax.onnx" {
@@ -109,7 +103,7 @@ func TestPiecewiseLinearCorpus(t *testing.T) {
 }
 
 func TestThreeTanhLayersAreSmall(t *testing.T) {
-	needCorpus(t)
+	must.Find(t, corpus)
 	g := load(t, corpus+"exported/legacy_tanh.onnx").Graph
 	m := Model{Graph: g, Domain: domain(t, short.Unless("-3:3", "1:1.01"))}
 	result := must.Have(m.Solve(t.Context(), spec.Request{Type: network.Float64, Eps: 5e-3}))(t)
